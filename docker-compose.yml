@@ -1,11 +1,12 @@
-# docker compose up --build               Kafka, a feeder of orders, and Weir running examples/demo
-# docker compose exec weir weir sql --pipeline . "SELECT * FROM event_log() LIMIT 10"
-# docker compose run --build --rm test    the integration tests, against this Kafka
-# docker compose down --volumes           forget all topics and state
+# docker compose up --build                  Kafka, a feeder of orders, and Weir on examples/demo
+# docker compose up --build --scale weir=3   the same, with three instances of Weir as a cluster
+# docker compose run --build --rm test       the integration tests, against this Kafka
+# docker compose down --volumes              forget all topics and state
 #
 # From the host, Kafka is at 127.0.0.1:9092, and the schema registry at
 # http://127.0.0.1:8081/apis/ccompat/v6. The registry keeps its schemas in memory only.
-# The console is at http://127.0.0.1:7580/. It shows rows if you set WEIR_HTTP_TOKEN.
+# `docker compose port weir 7580` gives the console's address. It shows rows if you set
+# WEIR_HTTP_TOKEN.
 name: weir
 
 x-kafka-image: &kafka-image docker.io/apache/kafka:4.4.0
@@ -65,15 +66,21 @@ services:
     build: {context: ., dockerfile: deploy/Dockerfile}
     depends_on:
       create-orders: {condition: service_completed_successfully}
-    volumes: ["./examples/demo:/pipeline:ro", "weir-state:/var/lib/weir"]
+    read_only: true
+    tmpfs: [/tmp]
+    # The state's volume has no name, so that each instance gets its own.
+    volumes: ["./examples/demo:/pipeline:ro", /var/lib/weir]
     environment:
+      WEIR_CLUSTER: "true"
+      WEIR_MODE: continuous
       WEIR_KAFKA_BOOTSTRAP_SERVERS: kafka:19092
       WEIR_SCHEMA_REGISTRY_URL: http://registry:8080/apis/ccompat/v6
       WEIR_STATE_DIR: /var/lib/weir
       WEIR_HTTP_LISTEN: 0.0.0.0:7580
       WEIR_HTTP_TOKEN: ${WEIR_HTTP_TOKEN:-}
-    ports: ["127.0.0.1:7580:7580"]
-    command: [run, /pipeline, --mode, continuous]
+    # Each instance takes a free port of this range.
+    ports: ["127.0.0.1:7580-7595:7580"]
+    command: [run, /pipeline]
     stop_grace_period: 30s
     # Readiness, in place of the image's check, so that `up --wait` waits for a running pipeline.
     healthcheck:
@@ -96,4 +103,3 @@ services:
 
 volumes:
   kafka-data:
-  weir-state:
