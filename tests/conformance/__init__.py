@@ -1,0 +1,1 @@
+"""Weir's SQL against recorded answers."""

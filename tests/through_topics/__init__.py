@@ -1,0 +1,1 @@
+"""Conformance cases through Kafka topics, on one instance and on a cluster."""
