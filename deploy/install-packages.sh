@@ -39,6 +39,7 @@ for job in "$@"; do
         need_command java default-jre-headless
         need_command mvn maven
         need_command openssl openssl
+        need_command ss iproute2
         ;;
     postgres)
         compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || need_command initdb postgresql

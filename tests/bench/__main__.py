@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bench import (
     cdc,
+    cluster,
     functions,
     loading,
     medallion,
@@ -47,6 +48,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "clustered": tables.clustered,
     "tiny-commits": tables.tiny_commits,
     "validate": validation.large_pipeline,
+    "cluster": cluster.cost_and_failover,
 }
 FUNCTIONS = "functions"  # runs first, with no broker beside it
 
@@ -75,7 +77,8 @@ def measure(options: argparse.Namespace, names: list[str]) -> Iterator[Figure]:
         return
     print(f"{len(os.sched_getaffinity(0))} cores. Starting and warming Kafka.", file=sys.stderr)
     with Broker(settings={"log.segment.delete.delay.ms": "1000"}) as broker:
-        bench = Bench(options.weir, Cluster(broker.address), options.scale, options.relay)
+        kafka = Cluster(broker.address)
+        bench = Bench(options.weir, kafka, options.scale, options.relay, broker.process.pid)
         warm_up(bench)
         for name in with_broker:
             yield from BENCHMARKS[name](bench)

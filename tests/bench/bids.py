@@ -4,6 +4,8 @@ import random
 import string
 from datetime import datetime, timedelta
 
+from confluent_kafka import Producer
+
 from harness.kafka import Topic
 from harness.waiting import PATIENCE_S
 
@@ -45,13 +47,15 @@ class Bids:
         return rounds * sum(self.valid) + sum(self.valid[:rest])
 
     def send(self, topic: Topic, numbers: range) -> None:
-        producer = topic.cluster.producer({"linger.ms": 50})
-        for first in range(0, len(numbers), 50_000):
-            for number in numbers[first : first + 50_000]:
-                producer.produce(topic.name, self.record(number), partition=number % PARTITIONS)
-            producer.flush(PATIENCE_S)
+        self.produce(topic.cluster.producer({"linger.ms": 50}), topic, numbers, PARTITIONS)
         if sum(topic.ends()) != numbers.stop:
             raise RuntimeError(f"{topic.name} does not hold {numbers.stop} bids")
+
+    def produce(self, producer: Producer, topic: Topic, numbers: range, partitions: int) -> None:
+        for first in range(0, len(numbers), 50_000):
+            for number in numbers[first : first + 50_000]:
+                producer.produce(topic.name, self.record(number), partition=number % partitions)
+            producer.flush(PATIENCE_S)
 
 
 def letters(chance: random.Random, count: int) -> str:

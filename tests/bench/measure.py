@@ -32,6 +32,7 @@ class Bench:
     cluster: Cluster
     scale: float
     relay: Path  # built from relay.c
+    broker_pid: int
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
@@ -53,7 +54,11 @@ class Usage:
 
 
 def cpu_seconds(process: Process) -> float:
-    fields = Path(f"/proc/{process.child.pid}/stat").read_text().rpartition(")")[2].split()
+    return cpu_seconds_of(process.child.pid)
+
+
+def cpu_seconds_of(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
