@@ -78,6 +78,13 @@ target_link_libraries(query_timer PRIVATE weir_processor $<$<BOOL:${WEIR_MIMALLO
 add_executable(spark_evaluator EXCLUDE_FROM_ALL tests/spark/differential/evaluator.c)
 target_link_libraries(spark_evaluator PRIVATE weir_processor)
 
+# Weir with a fault in its commit, which the fault campaign must catch.
+add_executable(weir_planted EXCLUDE_FROM_ALL
+  processor/cli/main.c processor/cli/process_host.c tests/campaign/planted_fault.c)
+target_compile_definitions(weir_planted PRIVATE
+  WEIR_VERSION="${PROJECT_VERSION}" kafka_broker_open=planted_broker_open)
+target_link_libraries(weir_planted PRIVATE weir_processor)
+
 # Preloaded by integration tests.
 foreach(disk failing_disk network_disk)
   add_library(${disk} MODULE EXCLUDE_FROM_ALL tests/faults/${disk}.c)
