@@ -71,3 +71,10 @@ static inline int64_t wire_signed(WireReader *reader) {
 static inline Bytes wire_bytes(WireReader *reader) {
     return wire_raw(reader, wire_unsigned(reader));
 }
+
+/* Copies bytes that fit `capacity` with a NUL after them. */
+static inline void wire_text(WireReader *reader, char *text, size_t capacity) {
+    Bytes bytes = wire_bytes(reader);
+    reader->failed |= bytes.size >= capacity;
+    *bytes_write(text, reader->failed ? (Bytes){0} : bytes) = '\0';
+}

@@ -7,6 +7,7 @@
 #include "state/keys.h"
 #include "state/shared_value.h"
 
+/* Stored in a cluster's changelog: never renumber. */
 typedef enum {
     CHANGE_PUT,
     CHANGE_DELETE,
@@ -26,6 +27,7 @@ typedef struct {
     Arena arena;
     Change *items;
     size_t count;
+    bool is_joint; /* in a cluster: it holds only if the joint changes of all other shards do */
 } Changes;
 
 /* These copy keys and `head`. */

@@ -22,6 +22,7 @@ typedef enum {
     SPACE_STATUS = 30,     /* flow */
     SPACE_CONTROL = 45,    /* see stored_control.c */
     SPACE_WEBHOOKS = 50,   /* webhook */
+    SPACE_REPLICA = 60,    /* see replica.h */
 } Space;
 
 typedef struct {

@@ -61,16 +61,17 @@ bool snapshot_size(Snapshot *snapshot, Key key, size_t *size, Error *err) {
     return code == MDB_NOTFOUND || store_check(snapshot->store, code, err);
 }
 
-bool snapshot_scan(Snapshot *snapshot, Key prefix, StoreVisitor *visit, void *context, Error *err) {
+static bool scan(Snapshot *snapshot, Key first, Bytes prefix, StoreVisitor *visit, void *context,
+                 Error *err) {
     Store *store = snapshot->store;
     MDB_cursor *cursor = NULL;
     if (!store_check(store, mdb_cursor_open(snapshot->transaction, store->tree, &cursor), err))
         return false;
-    MDB_val key = lmdb_value(key_view(&prefix));
+    MDB_val key = lmdb_value(key_view(&first));
     MDB_val stored;
     bool ok = true;
     int code = mdb_cursor_get(cursor, &key, &stored, MDB_SET_RANGE);
-    while (ok && !code && has_prefix(lmdb_bytes(key), key_view(&prefix))) {
+    while (ok && !code && has_prefix(lmdb_bytes(key), prefix)) {
         Bytes value = {0};
         ok = verified(lmdb_bytes(key), stored, &value, err) &&
              visit(context, lmdb_bytes(key), value, err);
@@ -78,6 +79,15 @@ bool snapshot_scan(Snapshot *snapshot, Key prefix, StoreVisitor *visit, void *co
     }
     mdb_cursor_close(cursor);
     return ok && (code == MDB_NOTFOUND || store_check(store, code, err));
+}
+
+bool snapshot_scan(Snapshot *snapshot, Key prefix, StoreVisitor *visit, void *context, Error *err) {
+    return scan(snapshot, prefix, key_view(&prefix), visit, context, err);
+}
+
+bool snapshot_scan_from(Snapshot *snapshot, Key first, StoreVisitor *visit, void *context,
+                        Error *err) {
+    return scan(snapshot, first, (Bytes){0}, visit, context, err);
 }
 
 bool store_read(Store *store, Key key, Buffer *value, Error *err) {

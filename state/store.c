@@ -97,9 +97,10 @@ static bool check_is_local(const Store *store, Error *err) {
 static size_t map_size(const Store *store) {
     struct statvfs disk;
     size_t size = statvfs(store->folder, &disk) == 0 ? disk.f_blocks * disk.f_frsize : 0;
+    size_t largest = LARGEST_MAP_BYTES / store->sibling_count;
     if (size < SMALLEST_MAP_BYTES)
         return SMALLEST_MAP_BYTES;
-    return size < LARGEST_MAP_BYTES ? size & ~(size_t)0xfffff : LARGEST_MAP_BYTES;
+    return (size < largest ? size : largest) & ~(size_t)0xfffff;
 }
 
 static bool open_environment(Store *store, unsigned flags, Error *err) {
@@ -174,18 +175,29 @@ static Store *store_new(const char *folder) {
     store->committer.commit = store_commit;
     store->folder = memcpy(heap_zeroed(strlen(folder) + 1, 1), folder, strlen(folder));
     store->lock_fd = -1;
+    store->sibling_count = 1;
     return store;
 }
 
-Store *store_open_to_write(const char *folder, uint32_t shard_count, Error *err) {
-    Store *store = store_new(folder);
-    if (store_check(store, folder_make(folder) ? 0 : errno, err) && lock_folder(store, err) &&
-        check_is_local(store, err) && open_environment(store, 0, err) &&
-        store_check_length(store, err) && load_identity(store, err) &&
+static Store *open_to_write(Store *store, unsigned flags, uint32_t shard_count, Error *err) {
+    if (store_check(store, folder_make(store->folder) ? 0 : errno, err) &&
+        lock_folder(store, err) && check_is_local(store, err) &&
+        open_environment(store, flags, err) && store_check_length(store, err) &&
+        load_identity(store, err) &&
         (store->identity.shard_count || create_identity(store, shard_count, err)))
         return store;
     store_close(store);
     return NULL;
+}
+
+Store *store_open_to_write(const char *folder, uint32_t shard_count, Error *err) {
+    return open_to_write(store_new(folder), 0, shard_count, err);
+}
+
+Store *store_open_replica(const char *folder, uint32_t sibling_count, Error *err) {
+    Store *store = store_new(folder);
+    store->sibling_count = sibling_count;
+    return open_to_write(store, MDB_NOMETASYNC, 1, err);
 }
 
 static bool not_found(const Store *store, Error *err) {

@@ -19,6 +19,9 @@ typedef struct {
 
 /* Creates the folder and the store if need be, and locks out other writers. */
 Store *store_open_to_write(const char *folder, uint32_t shard_count, Error *err);
+/* The same for one of `sibling_count` stores of one shard each, which a log elsewhere can bring up
+ * to date. So a power cut may undo its last commit. */
+Store *store_open_replica(const char *folder, uint32_t sibling_count, Error *err);
 /* Fails with STATE_NOT_FOUND where no pipeline has run. */
 Store *store_open_to_read(const char *folder, Error *err);
 void store_close(Store *store); /* accepts NULL */
@@ -51,6 +54,9 @@ MUST_CHECK bool snapshot_size(Snapshot *snapshot, Key key, size_t *size, Error *
 typedef bool StoreVisitor(void *context, Bytes key, Bytes value, Error *err);
 MUST_CHECK bool snapshot_scan(Snapshot *snapshot, Key prefix, StoreVisitor *visit, void *context,
                               Error *err);
+/* The same for all values from `first` on. */
+MUST_CHECK bool snapshot_scan_from(Snapshot *snapshot, Key first, StoreVisitor *visit,
+                                   void *context, Error *err);
 /* Replaces the contents of `value` with the latest committed value, which must exist. */
 MUST_CHECK bool store_read(Store *store, Key key, Buffer *value, Error *err);
 

@@ -13,6 +13,7 @@ struct Store {
     MDB_env *env;
     MDB_dbi tree;
     int lock_fd;
+    uint32_t sibling_count; /* the stores that share the addresses of this process */
     atomic_int inner_readers;
     StoreIdentity identity;
 };

@@ -9,7 +9,8 @@ typedef enum {
     PART_SKIP_USES = 3,
     PART_REBUILDS = 4,
     PART_RESTORED = 5,
-    PART_OWNER = 6
+    PART_OWNER = 6,
+    PART_CLUSTER = 7,
 } Part;
 
 static Key part_key(Part part) {
@@ -52,6 +53,14 @@ bool stored_owner_load(Snapshot *snapshot, Bytes *pipeline, Error *err) {
 
 void stored_owner_save(Changes *changes, const char *pipeline) {
     changes_put(changes, part_key(PART_OWNER), bytes_of(pipeline));
+}
+
+bool stored_cluster_load(Snapshot *snapshot, Bytes *cluster, Error *err) {
+    return snapshot_get(snapshot, part_key(PART_CLUSTER), cluster, err);
+}
+
+void stored_cluster_save(Changes *changes, const char *cluster) {
+    changes_put(changes, part_key(PART_CLUSTER), bytes_of(cluster));
 }
 
 bool stored_skips_load(Arena *arena, Snapshot *snapshot, const char *flow, const char **list,

@@ -17,6 +17,10 @@ void stored_restore_set_pending(Changes *changes, bool is_pending);
 MUST_CHECK bool stored_owner_load(Snapshot *snapshot, Bytes *pipeline, Error *err);
 void stored_owner_save(Changes *changes, const char *pipeline);
 
+/* The id of the cluster that the folder has become part of; empty if none. */
+MUST_CHECK bool stored_cluster_load(Snapshot *snapshot, Bytes *cluster, Error *err);
+void stored_cluster_save(Changes *changes, const char *cluster);
+
 /* The names of a flow's skipped rows, with commas between them, in the arena. */
 MUST_CHECK bool stored_skips_load(Arena *arena, Snapshot *snapshot, const char *flow,
                                   const char **list, Error *err);

@@ -4,6 +4,7 @@
 #include "connectors/kafka/client/consumer.h"
 #include "connectors/kafka/client/direct_producer.h"
 #include "connectors/kafka/client/embedded.h"
+#include "connectors/kafka/client/group_member.h"
 #include "connectors/kafka/client/producer.h"
 #include "connectors/kafka/settings/key_stores.h"
 
@@ -161,6 +162,16 @@ static Producer *broker_producer(Broker *base, const char *transactional_id, Err
     return kafka_producer_new(base, &((KafkaBroker *)base)->context, transactional_id, err);
 }
 
+static GroupMember *broker_join_group(Broker *base, const GroupSpec *spec, Error *err) {
+    return kafka_group_member_new(&((KafkaBroker *)base)->context, spec, err);
+}
+
+static bool broker_delete_before(Broker *base, const char *topic, int32_t partition, int64_t offset,
+                                 Error *err) {
+    Client *admin = admin_for(base, topic, err);
+    return admin && admin_delete_before(admin, topic, partition, offset, err);
+}
+
 static void broker_free(Broker *base) {
     KafkaBroker *broker = (KafkaBroker *)base;
     client_free(broker->admin);
@@ -185,6 +196,8 @@ static const BrokerVtable broker_vtable = {.describe = broker_describe,
                                            .consumer = broker_consumer,
                                            .producer = broker_producer,
                                            .direct_producer = broker_direct_producer,
+                                           .join_group = broker_join_group,
+                                           .delete_before = broker_delete_before,
                                            .free = broker_free};
 
 static bool configure(KafkaBroker *broker, const BrokerConfig *config, Error *err) {

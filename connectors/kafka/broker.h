@@ -116,10 +116,27 @@ struct DirectProducer {
 
 typedef struct {
     const char *topic;
-    /* Called once for each record, from within send or poll. */
-    void (*settled)(void *context, void *ticket, bool has_arrived);
+    /* Called once for each record, from within send or poll. `failure` is NULL if it arrived. */
+    void (*settled)(void *context, void *ticket, int64_t offset, const Error *failure);
     void *context;
 } DirectSpec;
+
+/* A place in a consumer group, which shares out a topic's partitions. It reads none of them. */
+typedef struct GroupMember GroupMember;
+struct GroupMember {
+    void (*free)(GroupMember *member); /* leaves the group */
+};
+
+/* The callbacks run on the member's own thread. */
+typedef struct {
+    const char *group, *topic;
+    const char *instance_id; /* a process that comes back under it in time keeps its partitions */
+    int32_t timeout_ms;
+    /* Gives a run of partitions, and takes them all back before each new assignment. */
+    void (*assigned)(void *context, int32_t first, int32_t count);
+    void (*failed)(void *context, const Error *failure); /* no retry cures it */
+    void *context;
+} GroupSpec;
 
 /* Calls wait a bounded time. A cluster that cannot be reached is KAFKA_UNAVAILABLE, and a refused
  * login or certificate KAFKA_AUTHENTICATION. A missing ACL is KAFKA_AUTHORIZATION. */
@@ -152,6 +169,10 @@ typedef struct {
     Producer *(*producer)(Broker *broker, const char *transactional_id, Error *err);
     /* Borrows the spec, and does not wait for a connection. */
     DirectProducer *(*direct_producer)(Broker *broker, const DirectSpec *spec, Error *err);
+    /* These two need a real cluster. Borrows the spec. */
+    GroupMember *(*join_group)(Broker *broker, const GroupSpec *spec, Error *err);
+    bool (*delete_before)(Broker *broker, const char *topic, int32_t partition, int64_t offset,
+                          Error *err);
     void (*free)(Broker *broker); /* after its consumers and producers */
 } BrokerVtable;
 struct Broker {

@@ -527,7 +527,7 @@ static void direct_send(DirectProducer *base, const KafkaRecord *records, uint32
                   survives(broker, broker->faults.send_percent, "in a send", &err);
         if (unlock(broker, ok))
             memory_broker_append(broker, producer->spec->topic, &records[i]);
-        producer->spec->settled(producer->spec->context, ticket, ok);
+        producer->spec->settled(producer->spec->context, ticket, -1, ok ? NULL : &err);
     }
 }
 

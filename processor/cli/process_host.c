@@ -103,6 +103,8 @@ bool process_host_crash_at(ProcessHost *process, const char *when, Error *err) {
         [STEP_BEFORE_KAFKA_COMMIT] = "before-kafka-commit:",
         [STEP_AFTER_KAFKA_COMMIT] = "after-kafka-commit:",
         [STEP_BEFORE_TRIM] = "before-trim:",
+        [STEP_BEFORE_LEDGER] = "before-ledger:",
+        [STEP_AFTER_LEDGER] = "after-ledger:",
     };
     for (CommitStep step = 0; step < COUNT_OF(steps); step++) {
         size_t size = strlen(steps[step]);

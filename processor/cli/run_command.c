@@ -1,5 +1,6 @@
 #include "processor/cli/command.h"
 #include "processor/console/console.h"
+#include "processor/runtime/cluster/instance.h"
 #include "processor/runtime/control/change_report.h"
 #include "processor/runtime/update.h"
 
@@ -68,7 +69,8 @@ ExitStatus command_run(Invocation *invocation) {
     Console *console = settings->http.host ? console_start(settings, host, &err) : NULL;
     if (settings->http.host && !console)
         return command_fail(invocation, &err, STATUS_FAILED);
-    ExitStatus status = (ExitStatus)update_run(settings, &options, host);
+    ExitStatus status =
+        (ExitStatus)(settings->cluster.is_on ? instance_run : update_run)(settings, &options, host);
     console_stop(console);
     return status;
 }

@@ -21,6 +21,8 @@ const char *const pipeline_keys[] = {
     "state.disk",
     "cluster",
     "cluster.shards",
+    "cluster.replication.factor",
+    "cluster.commit.interval",
     "http.listen",
     "http.token",
     "http.sql.timeout",
@@ -82,7 +84,6 @@ typedef struct {
 static const char changes_results[] = "Remove it: Weir gives the results of Spark's default.";
 
 static const Refusal refusals[] = {
-    {"cluster", .refused = "true"},
     {"pipelines.trigger", .hint = "For RealTime, set mode=realtime."},
     {"pipelines.cdc.*", .hint = "Set it in the table's TBLPROPERTIES, or with SET."},
 

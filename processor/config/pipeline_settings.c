@@ -18,7 +18,6 @@
 #include <strings.h>
 
 enum {
-    DEFAULT_SHARDS = 16,
     ID_MAX_BYTES = 200, /* leaves room in a topic's name for what follows the id */
     DEFAULT_STATE_BYTES = 512 << 20,
     CONTAINER_SHARE = 3, /* by default, state takes at most one part in this many */
@@ -180,7 +179,6 @@ static const char *read_log_name(Loader *loader) {
 static void read_execution(Loader *loader) {
     Settings *settings = loader->settings;
     read_operation(loader);
-    loader_boolean(loader, loader_setting(loader, "cluster"), false);
     settings->on_error = loader_error_policy(loader, loader_setting(loader, "pipelines.onError"));
     settings->watermark = (WatermarkSettings){read_duration(loader, IDLE_TIMEOUT_KEY, 0),
                                               read_duration(loader, FUTURE_SKEW_KEY, 0),
@@ -195,8 +193,6 @@ static void read_execution(Loader *loader) {
     settings->threads = (uint32_t)loader_integer(
         loader, loader_setting(loader, "threads"), 1, SETTINGS_MAX_THREADS,
         cores < SETTINGS_MAX_THREADS ? (int32_t)cores : SETTINGS_MAX_THREADS);
-    settings->shards = (uint32_t)loader_integer(loader, loader_setting(loader, "cluster.shards"), 1,
-                                                SETTINGS_MAX_SHARDS, DEFAULT_SHARDS);
 }
 
 static void add_kafka_option(Loader *loader, const Option *option) {

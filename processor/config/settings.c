@@ -1,5 +1,6 @@
 #include "processor/config/settings.h"
 
+#include "processor/config/cluster_settings.h"
 #include "processor/config/environment.h"
 #include "processor/config/expansion.h"
 #include "processor/config/http_settings.h"
@@ -156,6 +157,7 @@ const Settings *settings_load(Arena *arena, const SettingsRequest *request,
     webhook_settings_load(&loader);
     topic_settings_load(&loader);
     http_settings_load(&loader);
+    cluster_settings_load(&loader);
     if (request->logs_json)
         *request->logs_json = settings->logs_json;
 

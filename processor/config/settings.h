@@ -88,6 +88,14 @@ typedef struct {
     int64_t interval_us, retention_us;
 } ExportSettings;
 
+typedef struct {
+    bool is_on;
+    int32_t replication_factor; /* -1 for the broker's default */
+    int32_t session_timeout_ms;
+    int64_t commit_interval_us;
+    uint64_t definition; /* a digest of the SQL and the settings that all instances must share */
+} ClusterSettings;
+
 /* Where tables lie that the pipeline does not define. Just one of the three places is set. */
 typedef struct {
     const char *name; /* folded: CATALOG.SCHEMA, for all of its tables, or CATALOG.SCHEMA.TABLE */
@@ -124,6 +132,7 @@ typedef struct {
     size_t external_count;
     const char *const *environment; /* as in the request */
     uint32_t threads, shards;
+    ClusterSettings cluster;
     bool has_registry;       /* a URL is set, even if it is not known offline */
     RegistryConfig registry; /* has no server in that case */
     Options kafka;           /* without "kafka."; paths of files are absolute */

@@ -7,6 +7,7 @@
 #include "processor/console/history.h"
 #include "processor/runtime/inspect/monitor.h"
 #include "processor/runtime/report.h"
+#include "processor/runtime/state_view.h"
 
 #include <semaphore.h>
 
@@ -30,8 +31,8 @@ typedef struct {
     const ServedRequest *request;
     Access access;
     Reply *reply;
-    Arena *arena; /* for this request */
-    Store *store; /* for an endpoint that reads rows */
+    Arena *arena;           /* for this request */
+    const StateView *state; /* for an endpoint that reads rows */
 } Visit;
 
 /* The HttpHandler. */

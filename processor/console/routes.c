@@ -95,13 +95,21 @@ static void serve_from_store(Visit *visit, const Route *route) {
         ask_to_retry(visit->reply, 429, "TOO_MANY_QUERIES", "other queries are still running");
         return;
     }
-    visit->store = monitor_borrow_store(console->host->monitor);
-    if (visit->store) {
+    StateView state = {0};
+    Error err = {.error_class = "STATE_NOT_FOUND"};
+    Store *own = monitor_borrow_store(console->host->monitor);
+    visit->state = own ? &(StateView){.stores = &own, .count = 1} : &state;
+    MirrorExtent extent = route->serve == serve_events ? MIRROR_FIRST_SHARD : MIRROR_ALL_SHARDS;
+    if (own || (console->settings->cluster.is_on &&
+                state_view_open(&state, &console->reporter, extent, &err)))
         route->serve(visit);
-        store_end_reading(visit->store);
-    } else {
+    else if (error_is(&err, "STATE_NOT_FOUND"))
         ask_to_retry(visit->reply, 503, "STATE_NOT_FOUND", "the pipeline is still starting");
-    }
+    else
+        visit_fail(visit, 503, &err);
+    if (own)
+        store_end_reading(own);
+    state_view_close(&state);
     arena_free(visit->arena); /* before the next query measures the process */
     sem_post(turns);
 }

@@ -15,7 +15,7 @@ typedef struct Walk Walk;
 struct Walk {
     const Visit *visit;
     const char *table_name;
-    size_t rows_wanted;
+    size_t rows_wanted, rows_shown;
     /* Appends the row after a comma, unless it is not to be shown. Returns whether it did. */
     bool (*write)(Walk *walk, const Batch *batch, uint32_t row);
 
@@ -37,7 +37,7 @@ static bool is_done(const Walk *walk) {
 static void walk_segment(Walk *walk, const Batch *batch) {
     for (uint32_t row = batch->row_count; row-- > 0 && !is_done(walk); walk->rows_read++)
         if (walk->write(walk, batch, row))
-            walk->rows_wanted--;
+            walk->rows_wanted--, walk->rows_shown++;
 }
 
 static bool walk_back(Walk *walk, Snapshot *snapshot, Error *err) {
@@ -72,21 +72,36 @@ static bool walk_back(Walk *walk, Snapshot *snapshot, Error *err) {
     return true;
 }
 
+/* The shards of a cluster each give a share of the rows. */
+static bool walk_stores(Walk *walk, Error *err) {
+    const StateView *state = walk->visit->state;
+    size_t rows_left = walk->rows_wanted;
+    bool ok = true;
+    for (uint32_t i = state->count; ok && i-- > 0;) {
+        walk->rows_wanted = (rows_left + i) / (i + 1);
+        walk->rows_shown = 0;
+        Snapshot *snapshot = snapshot_open(state->stores[i], err);
+        ok = snapshot &&
+             table_load(walk->visit->arena, snapshot, walk->table_name, &walk->table, err) &&
+             (!walk->table.schema || walk_back(walk, snapshot, err));
+        snapshot_close(snapshot);
+        rows_left -= walk->rows_shown;
+    }
+    return ok;
+}
+
 /* Begins an object with the member `rows`, or else gives a refusal and returns false. */
 static bool serve_walk(Walk *walk) {
     const Visit *visit = walk->visit;
     Error err;
     buffer_puts(&visit->reply->body, "{\"rows\":");
     size_t start = visit->reply->body.size;
-    Snapshot *snapshot = snapshot_open(visit->store, &err);
-    bool ok = snapshot && table_load(visit->arena, snapshot, walk->table_name, &walk->table, &err);
-    if (ok && !walk->table.schema)
-        reply_refuse(visit->reply, 404, "TABLE_OR_VIEW_NOT_FOUND", "no such table is stored");
-    else if (ok && walk_back(walk, snapshot, &err))
-        json_enclose(&visit->reply->body, start, "[]");
-    else
+    if (!walk_stores(walk, &err))
         visit_fail(visit, 500, &err);
-    snapshot_close(snapshot);
+    else if (!walk->table.schema)
+        reply_refuse(visit->reply, 404, "TABLE_OR_VIEW_NOT_FOUND", "no such table is stored");
+    else
+        json_enclose(&visit->reply->body, start, "[]");
     json_decref(walk->taken_back);
     arena_free(&walk->segment_arena);
     buffer_free(&walk->cell);

@@ -98,7 +98,7 @@ static unsigned status_of(const Error *err) {
 
 void serve_sql(const Visit *visit) {
     Console *console = visit->console;
-    QueryGuest guest = {visit->store,
+    QueryGuest guest = {visit->state,
                         host_monotonic_us(console->host) + console->settings->http.sql_timeout_us,
                         &console->is_stopping};
     Result result = {.output = {begin, add_rows}, .visit = visit};

@@ -2,6 +2,7 @@
 #include "connectors/formats/json_encoder.h"
 #include "processor/console/console_state.h"
 #include "processor/console/metrics.h"
+#include "processor/runtime/cluster/members/claim.h"
 #include "processor/runtime/inspect/outline.h"
 
 typedef struct {
@@ -19,6 +20,9 @@ static Look look(const Visit *visit) {
     arena_defer(visit->arena, return_reading, (void *)reading);
     Health health = health_of(visit->arena, reading, host_monotonic_us(console->host),
                               console->settings->http.stall_timeout_us);
+    const char *phase = monitor_phase(console->host->monitor);
+    if (phase)
+        health = (Health){.status = phase, .is_ready = phase == phase_name(PHASE_STANDING_BY)};
     health.is_ready &= !atomic_load(&console->host->stop_requested);
     return (Look){reading, health};
 }

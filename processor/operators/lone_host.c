@@ -2,7 +2,8 @@
 
 static KeyedOperator *new_operator(StageHost *host, const Plan *plan) {
     LoneHost *self = (LoneHost *)host;
-    KeyedOperator *keyed = keyed_operator_new(&(KeyedSetup){self->arena, 1, 1}, plan);
+    KeyedOperator *keyed =
+        keyed_operator_new(&(KeyedSetup){self->arena, .worker_count = 1, .shard_count = 1}, plan);
     for (size_t i = 0; i < keyed->state_count; i++) {
         Error err;
         keyed->states[i] = keyed_state_open(self->pool, ++self->state_count, &err);

@@ -1,6 +1,7 @@
 #include "processor/plan/graph.h"
 
 #include "processor/plan/pipeline/cdc/topic_events.h"
+#include "processor/plan/pipeline/cluster_limits.h"
 #include "processor/plan/pipeline/declare.h"
 #include "processor/plan/pipeline/dependencies.h"
 #include "processor/plan/pipeline/flow_binding.h"
@@ -110,7 +111,7 @@ const Graph *graph_build(Arena *arena, const Settings *settings, GraphHost *host
     for (size_t i = 0; i < analysis.dataset_count; i++)
         if (analysis.datasets[i]->kind != DATASET_VIEW)
             add_to_graph(&analysis, analysis.datasets[i], graph);
-    return graph;
+    return !settings->cluster.is_on || graph_suits_cluster(graph, diagnostics) ? graph : NULL;
 }
 
 bool graph_has_flow(const Graph *graph, const char *name) {

@@ -18,7 +18,8 @@ static Broker *open_broker(Brokers *brokers, const Options *connection, Bytes ke
     Host *host = brokers->reporter->host;
     BrokerConfig config = {.settings = *connection,
                            .group = brokers->reporter->settings->id,
-                           .cancelled = &brokers->cancelled,
+                           .cancelled =
+                               brokers->cancelled_by ? brokers->cancelled_by : &brokers->cancelled,
                            .warn = warn,
                            .warn_context = brokers};
     Broker *broker = host->open_broker(host, &config, err);
@@ -31,6 +32,12 @@ static Broker *open_broker(Brokers *brokers, const Options *connection, Bytes ke
 }
 
 Broker *brokers_get(Brokers *brokers, const Options *connection, Error *err) {
+    if (brokers->shared) {
+        pthread_mutex_lock(&brokers->shared->sharing);
+        Broker *broker = brokers_get(brokers->shared, connection, err);
+        pthread_mutex_unlock(&brokers->shared->sharing);
+        return broker;
+    }
     Buffer key = {0};
     for (size_t i = 0; i < connection->count; i++) {
         wire_put_bytes(&key, bytes_of(connection->items[i].key));

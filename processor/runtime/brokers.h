@@ -8,9 +8,12 @@
 typedef struct OpenBroker OpenBroker;
 
 /* Start as {.reporter = ...}. It must not move afterwards. */
-typedef struct {
+typedef struct Brokers {
     const Reporter *reporter;
-    atomic_bool cancelled; /* makes every call that waits for a broker give up */
+    struct Brokers *shared; /* optional: has the brokers instead, for several threads */
+    pthread_mutex_t sharing;
+    const atomic_bool *cancelled_by; /* optional: in place of `cancelled` */
+    atomic_bool cancelled;           /* makes every call that waits for a broker give up */
     Arena arena;
     OpenBroker *open;
     Registry *registry;

@@ -1,23 +1,32 @@
 #include "processor/runtime/dry_run.h"
 
-static bool open_to_read(DryRun *run, const Settings *settings, bool offline, bool lists_files,
+typedef enum { OPEN_PLAINLY, OPEN_WITH_FILES, OPEN_WITH_STATE } Opening;
+
+static bool open_to_read(DryRun *run, const Settings *settings, bool offline, Opening opening,
                          Host *host, Error *err) {
     *run = (DryRun){.reporter = {host, settings}, .brokers = {.reporter = &run->reporter}};
-    run->store = store_open_to_read(settings->state_dir, err);
+    if (opening != OPEN_WITH_STATE || !settings->cluster.is_on)
+        run->store = run->state.own = store_open_to_read(settings->state_dir, err);
+    else if (state_view_open(&run->state, &run->reporter, MIRROR_FIRST_SHARD, err))
+        run->store = run->state.stores[0];
     topic_schemas_init(&run->schemas, settings, run->store, offline ? NULL : &run->brokers);
-    run->schemas.files.unlisted = lists_files ? &run->diagnostics : NULL;
+    run->schemas.files.unlisted = opening == OPEN_WITH_FILES ? &run->diagnostics : NULL;
     run->schemas.files.is_offline = offline;
     run->graph = graph_build(&run->arena, settings, &run->schemas.graph_host, &run->diagnostics);
     return run->store || error_is(err, "STATE_NOT_FOUND");
 }
 
 bool dry_run_open(DryRun *run, const Settings *settings, bool offline, Host *host, Error *err) {
-    return open_to_read(run, settings, offline, false, host, err);
+    return open_to_read(run, settings, offline, OPEN_PLAINLY, host, err);
+}
+
+bool dry_run_open_with_state(DryRun *run, const Settings *settings, Host *host, Error *err) {
+    return open_to_read(run, settings, false, OPEN_WITH_STATE, host, err);
 }
 
 bool dry_run_open_to_validate(DryRun *run, const Settings *settings, bool offline, Host *host,
                               Error *err) {
-    return open_to_read(run, settings, offline, true, host, err);
+    return open_to_read(run, settings, offline, OPEN_WITH_FILES, host, err);
 }
 
 bool dry_run_open_to_write(DryRun *run, const Settings *settings, bool offline, Host *host,
@@ -25,7 +34,8 @@ bool dry_run_open_to_write(DryRun *run, const Settings *settings, bool offline, 
     *run = (DryRun){.reporter = {host, settings}, .brokers = {.reporter = &run->reporter}};
     Store *existing = store_open_to_read(settings->state_dir, err);
     store_close(existing);
-    run->store = existing ? store_open_to_write(settings->state_dir, settings->shards, err) : NULL;
+    run->store = run->state.own =
+        existing ? store_open_to_write(settings->state_dir, settings->shards, err) : NULL;
     topic_schemas_init(&run->schemas, settings, run->store, offline ? NULL : &run->brokers);
     if (run->store)
         run->graph =
@@ -47,6 +57,6 @@ void dry_run_free(DryRun *run) {
     brokers_close(&run->brokers);
     arena_free(&run->arena);
     topic_schemas_free(&run->schemas);
-    store_close(run->store);
+    state_view_close(&run->state);
     diagnostics_free(&run->diagnostics);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "processor/runtime/sources/kafka/topic_schemas.h"
+#include "processor/runtime/state_view.h"
 #include "processor/runtime/update.h"
 
 /* Points into itself, so it must not move. */
@@ -10,6 +11,7 @@ typedef struct {
     Arena arena;
     Reporter reporter;
     Brokers brokers;
+    StateView state;
     Store *store; /* NULL where the pipeline has never run */
     TopicSchemas schemas;
     Diagnostics diagnostics;
@@ -19,7 +21,10 @@ typedef struct {
 /* Fails if the state cannot be read, but builds the graph regardless. Free it either way. */
 MUST_CHECK bool dry_run_open(DryRun *run, const Settings *settings, bool offline, Host *host,
                              Error *err);
-/* The same with the lock of a run, for a pipeline that has state. */
+/* The same, but for a cluster it also fetches the state of shard 0, which takes time. */
+MUST_CHECK bool dry_run_open_with_state(DryRun *run, const Settings *settings, Host *host,
+                                        Error *err);
+/* As dry_run_open, with the lock of a run, for a pipeline that has state. */
 MUST_CHECK bool dry_run_open_to_write(DryRun *run, const Settings *settings, bool offline,
                                       Host *host, Error *err);
 /* Prints the diagnostics, and with them `failure` unless it is NULL. */

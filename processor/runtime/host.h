@@ -17,6 +17,8 @@ typedef enum {
     STEP_BEFORE_KAFKA_COMMIT,
     STEP_AFTER_KAFKA_COMMIT,
     STEP_BEFORE_TRIM,
+    STEP_BEFORE_LEDGER, /* these two in a cluster */
+    STEP_AFTER_LEDGER,
 } CommitStep;
 
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
 } Progress;
 
 typedef struct Monitor Monitor;
+typedef struct Shard Shard;
 typedef struct Host Host;
 struct Host {
     const Clock *clock;
@@ -36,6 +39,7 @@ struct Host {
 
     /* The rest are optional. */
     Monitor *monitor;                      /* where updates show how they stand */
+    Shard *shard;                          /* in a cluster: the one that the update runs */
     RegistryTransport *registry_transport; /* in place of HTTP to the schema registry */
     void (*progress)(Host *host, const Progress *progress);
     /* The memory that the process holds, apart from mapped files. */

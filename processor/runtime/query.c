@@ -4,6 +4,7 @@
 #include "processor/runtime/query/descriptions.h"
 #include "processor/runtime/query/scan.h"
 #include "processor/runtime/sources/kafka/topic_schemas.h"
+#include "processor/runtime/state_view.h"
 
 /* The store and the brokers are opened on first use, so a query needs only what it reads. */
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
     Reporter reporter;
     Brokers brokers;
     TopicSchemas schemas;
-    Store *store;
+    StateView opened;
+    const StateView *state; /* that, or a guest's */
     StoredTables tables;
     QueryBudget budget;
     Error state_error; /* what kept a table from being found */
@@ -27,10 +29,11 @@ static bool load_tables(Query *query, Error *err) {
             err,
             "Run this in a folder that has pipeline.properties, or name one with --pipeline DIR.");
     }
-    if (!query->store)
-        query->store = store_open_to_read(query->settings->state_dir, err);
-    return query->store && (query->tables.store ||
-                            stored_tables_load(&query->tables, query->arena, query->store, err));
+    const StateView *state = query->state;
+    return (state->count ||
+            state_view_open(&query->opened, &query->reporter, MIRROR_ALL_SHARDS, err)) &&
+           (query->tables.store ||
+            stored_tables_load(&query->tables, query->arena, state->stores, state->count, err));
 }
 
 static const Type *stored_schema(GraphHost *host, Arena *arena, const char *name,
@@ -49,7 +52,7 @@ static const Type *topic_schema(GraphHost *host, Arena *arena, const TopicSettin
     Query *query = (Query *)host;
     if (query->settings->folder && !load_tables(query, err) && !error_is(err, "STATE_NOT_FOUND"))
         return NULL;
-    query->schemas.store = query->store;
+    query->schemas.store = query->tables.store;
     GraphHost *schemas = &query->schemas.graph_host;
     const Type *type = schemas->topic_schema(schemas, arena, topic, kafka_topic, declared, err);
     return type ? type_copy(arena, type) : NULL;
@@ -88,9 +91,10 @@ static bool count_segments(Query *query, const Plan *root, const Plan *plan, Buf
         !plan->relation->changes && !find_table(query, plan->relation, &table, err))
         return false;
     if (table)
-        buffer_printf(out, "%s: reads %lu of %lu segments\n", plan->relation->name,
-                      table_scan_count_segments(query->arena, query->store, table, root, plan),
-                      table->stored.extent.segment_count - stored_table_first(&table->stored));
+        buffer_printf(
+            out, "%s: reads %lu of %lu segments\n", plan->relation->name,
+            table_scan_count_segments(query->arena, query->tables.store, table, root, plan),
+            table->stored.extent.segment_count - stored_table_first(&table->stored));
     for (size_t i = 0; i < plan->input_count; i++)
         if (!count_segments(query, root, plan->inputs[i], out, err))
             return false;
@@ -206,7 +210,7 @@ static bool run(Arena *arena, const Settings *settings, Host *host, const QueryG
                    .arena = arena,
                    .settings = settings,
                    .reporter = {host, settings},
-                   .store = guest ? guest->store : NULL,
+                   .state = guest ? guest->state : &query.opened,
                    .budget = query_budget_of(settings, host, guest)};
     eval_set_guard(guest ? &query.budget.guard : NULL);
     query.brokers.reporter = &query.reporter;
@@ -220,8 +224,7 @@ static bool run(Arena *arena, const Settings *settings, Host *host, const QueryG
     atomic_store(&query.brokers.cancelled, true);
     brokers_close(&query.brokers);
     topic_schemas_free(&query.schemas);
-    if (!guest)
-        store_close(query.store);
+    state_view_close(&query.opened);
     return ok;
 }
 

@@ -5,6 +5,7 @@
 #include "core/batch.h"
 #include "processor/config/settings.h"
 #include "processor/runtime/host.h"
+#include "processor/runtime/state_view.h"
 #include "state/store.h"
 
 typedef struct QueryOutput QueryOutput;
@@ -25,8 +26,8 @@ MUST_CHECK bool query_run(Arena *arena, const Settings *settings, Host *host, co
 /* A query from outside that runs in the pipeline's own process. It reads the stored tables and
  * nothing else: no topic, file, parameter or secret. */
 typedef struct {
-    Store *store;        /* the update's, borrowed */
-    int64_t deadline_us; /* monotonic */
+    const StateView *state; /* borrowed */
+    int64_t deadline_us;    /* monotonic */
     const atomic_bool *is_cancelled;
 } QueryGuest;
 

@@ -42,11 +42,12 @@ void summary_print(Update *update) {
     Arena *arena = &update->arena;
     const char *prefix =
         name_folded(arena, arena_printf(arena, "%s.%s.", settings->catalog, settings->schema));
+    uint64_t records = update->progress.records_read + update->records_read_elsewhere;
     const char *outcome = atomic_load(&update->host->stop_requested) ? "stopped" : "completed";
     report_line(&update->reporter, "Update %s after %.1f s, having read %lu record%s.",
                 update->has_failed ? "failed" : outcome,
-                (double)(host_monotonic_us(update->host) - update->started_us) / 1e6,
-                update->progress.records_read, update->progress.records_read == 1 ? "" : "s");
+                (double)(host_monotonic_us(update->host) - update->started_us) / 1e6, records,
+                records == 1 ? "" : "s");
     size_t width = 0;
     for (size_t i = 0; i < update->total_count; i++) {
         size_t size = strlen(short_name(update->totals[i]->name, prefix));

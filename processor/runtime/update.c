@@ -1,5 +1,7 @@
 #include "processor/runtime/update.h"
 
+#include "processor/runtime/cluster/lockstep/plans.h"
+#include "processor/runtime/cluster/shard.h"
 #include "processor/runtime/control/inactive.h"
 #include "processor/runtime/control/rebuilds.h"
 #include "processor/runtime/control/retries.h"
@@ -20,27 +22,45 @@ static bool state_is_in_folder(Arena *arena, const Settings *settings) {
            !strstr(settings->state_dir, "/../");
 }
 
-static bool claim_state(Update *update, Snapshot *snapshot, Error *err) {
-    const Settings *settings = update->settings;
+static bool check_owner(const Settings *settings, Snapshot *snapshot, Error *err) {
     Bytes owner = {0};
-    if (!stored_owner_load(snapshot, &owner, err))
-        return false;
-    if (owner.size && !bytes_equal(owner, bytes_of(settings->id)) &&
-        !state_is_in_folder(&update->arena, settings)) {
+    Arena arena = {0};
+    bool ok = stored_owner_load(snapshot, &owner, err);
+    if (ok && owner.size && !bytes_equal(owner, bytes_of(settings->id)) &&
+        !state_is_in_folder(&arena, settings)) {
         error_set(err, "STATE_OF_ANOTHER_PIPELINE", NO_POS,
                   "the state in \"%s\" is that of pipeline \"%.*s\", and this is \"%s\"",
                   settings->state_dir, BYTES_ARGS(owner), settings->id);
-        return error_hint(err,
-                          "Give each pipeline its own state.dir, or set name and prefix back.");
+        ok = error_hint(err, "Give each pipeline its own state.dir, or set name and prefix back.");
     }
-    stored_owner_save(&update->changes, settings->id);
-    return true;
+    arena_free(&arena);
+    return ok;
+}
+
+bool update_check_state(const Settings *settings, Store *store, Snapshot *snapshot, Error *err) {
+    uint32_t shard_count = store_identity(store)->shard_count;
+    Bytes cluster = {0};
+    if (shard_count != settings->shards) {
+        error_set(err, "SHARD_COUNT_CHANGED", NO_POS,
+                  "cluster.shards is %u, but the saved state has %u", settings->shards,
+                  shard_count);
+        return error_hint(err, "The number is fixed at the first run: set it back.");
+    }
+    if (!stored_cluster_load(snapshot, &cluster, err))
+        return false;
+    if (!cluster.size)
+        return check_owner(settings, snapshot, err);
+    error_set(err, "STATE_IS_IN_CLUSTER", NO_POS,
+              "the state folder \"%s\" is part of a cluster, whose state is in Kafka",
+              settings->state_dir);
+    return error_hint(err, "Set cluster=true. One instance alone can run a cluster.");
 }
 
 static bool load_state(Update *update, Error *err) {
     Snapshot *snapshot = snapshot_open(update->store, err);
+    stored_owner_save(&update->changes, update->settings->id);
     bool ok =
-        snapshot && claim_state(update, snapshot, err) &&
+        snapshot && update_check_state(update->settings, update->store, snapshot, err) &&
         counters_load(snapshot, &update->counters, err) &&
         event_log_open(&update->events, &update->arena, snapshot, update->settings,
                        &update->counters, &update->changes, host_wall_us(update->host), err) &&
@@ -50,6 +70,7 @@ static bool load_state(Update *update, Error *err) {
                       err) &&
         webhooks_open(update, snapshot, err);
     snapshot_close(snapshot);
+    update->events.relay = update->shard ? &update->shard->relay : NULL;
     return ok;
 }
 
@@ -64,16 +85,11 @@ static int64_t registry_patience_us(const Update *update) {
 static bool open_update(Update *update, Error *err) {
     const Settings *settings = update->settings;
     Host *host = update->host;
-    update->store = monitor_open_store(host->monitor, settings->state_dir, settings->shards, err);
+    update->store = update->shard ? update->shard->store
+                                  : monitor_open_store(host->monitor, settings->state_dir,
+                                                       settings->shards, err);
     if (!update->store)
         return false;
-    uint32_t shard_count = store_identity(update->store)->shard_count;
-    if (shard_count != settings->shards) {
-        error_set(err, "SHARD_COUNT_CHANGED", NO_POS,
-                  "cluster.shards is %u, but the saved state has %u", settings->shards,
-                  shard_count);
-        return error_hint(err, "The number is fixed at the first run: set it back.");
-    }
     Committer *committer = store_committer(update->store);
     update->writer =
         commit_writer_new(host, host->committer ? host->committer(host, committer) : committer);
@@ -98,7 +114,7 @@ static bool spares_a_table(const Graph *graph) {
 }
 
 /* A full refresh infers topics' schemas anew, unless a table that it spares may rest on the old. */
-static const Graph *build_graph(Update *update, Arena *arena, Diagnostics *diagnostics) {
+static const Graph *infer_graph(Update *update, Arena *arena, Diagnostics *diagnostics) {
     TopicSchemas *schemas = &update->schemas;
     schemas->ignores_saved = schemas->files.ignores_saved =
         update->options->refresh_all && !update->options->is_refreshed && !update->has_begun;
@@ -108,6 +124,15 @@ static const Graph *build_graph(Update *update, Arena *arena, Diagnostics *diagn
     topic_schemas_free(schemas);
     schemas->ignores_saved = schemas->files.ignores_saved = false;
     return graph_build(arena, update->settings, &schemas->graph_host, diagnostics);
+}
+
+static const Graph *build_graph(Update *update, Arena *arena, Diagnostics *diagnostics) {
+    bool is_planner = lockstep_is_planner(update);
+    const Graph *graph = is_planner ? infer_graph(update, arena, diagnostics) : NULL;
+    lockstep_share_schemas(update, is_planner);
+    return is_planner
+               ? graph
+               : graph_build(arena, update->settings, &update->schemas.graph_host, diagnostics);
 }
 
 static void warn_of_abandoned_output(Update *update) {
@@ -134,7 +159,9 @@ static void begin(Update *update, const Dataflow *dataflow) {
     inactive_tables_report(dataflow);
     warn_of_abandoned_output(update);
     update_log_state(update, "RUNNING");
-    if (update->options->mode == MODE_CONTINUOUS)
+    if (update->shard)
+        shard_note_begun(update->shard);
+    else if (update->options->mode == MODE_CONTINUOUS)
         report_line(&update->reporter, "Pipeline \"%s\" is running %zu flow%s until it is stopped.",
                     update->settings->id, dataflow->flow_count,
                     dataflow->flow_count == 1 ? "" : "s");
@@ -232,7 +259,7 @@ static void end(Update *update) {
     Error err;
     if (!update_commit(update, &err) || !commit_writer_flush(update->writer, &err))
         update_note_failure(update, &err);
-    else if (update->has_begun)
+    else if (update->has_begun && (!update->shard || shard_has_last_word(update->shard)))
         summary_print(update);
 }
 
@@ -249,32 +276,52 @@ static void close_update(Update *update) {
     event_log_free(&update->events);
     changes_free(&update->changes);
     open_states_free(&update->states);
-    monitor_close_store(update->host->monitor, update->store);
+    if (!update->shard)
+        monitor_close_store(update->host->monitor, update->store);
+    for (size_t i = 0; i < update->total_count; i++)
+        buffer_free(&update->totals[i]->failure);
     arena_free(&update->arena);
 }
 
-/* Sets *wait_us if another attempt is to follow, and takes what has been applied out of `options`.
- */
-static UpdateResult attempt(const Settings *settings, UpdateOptions *options, Host *host,
+/* A shard that can commit no more breaks its term, and the instance tells of that. */
+static void conclude(Update *update, UpdateResult result, int64_t wait_us,
+                     const UpdateRetries *retries) {
+    Error err;
+    if (!commit_writer_flush(update->writer, &err))
+        term_break(update->shard->term, &err);
+    shard_conclude(update->shard, result, wait_us, retries);
+}
+
+static UpdateResult result_of(const Update *update, UpdateResult result) {
+    return result == UPDATE_DONE && update->has_failed ? UPDATE_FAILED : result;
+}
+
+UpdateResult update_attempt(const Settings *settings, UpdateOptions *options, Host *host,
                             UpdateRetries *retries, int64_t *wait_us) {
     Random random = random_from_system();
     Update update = {.settings = settings,
                      .asked = options,
                      .options = options,
                      .host = host,
+                     .shard = host->shard,
                      .reporter = {host, settings},
                      .salt = random_next(&random),
                      .started_us = host_monotonic_us(host)};
     update.brokers.reporter = &update.reporter;
+    update.brokers.shared = update.shard ? &update.shard->term->brokers : NULL;
     UpdateResult result = UPDATE_FAILED;
     Error err;
     if (open_update(&update, &err)) {
         result = run_plans(&update);
         if (update.has_failed && result != UPDATE_INVALID)
             *wait_us = retries_plan_update(retries, &update);
+        if (update.shard)
+            conclude(&update, result_of(&update, result), *wait_us, retries);
         end(&update);
         monitor_observe(host->monitor, &update, NULL);
         webhooks_finish(&update);
+    } else if (update.shard) {
+        term_break(update.shard->term, &err);
     } else {
         report_error(&update.reporter, &err);
         last_resort_tell_of_start(&update, &err);
@@ -284,7 +331,7 @@ static UpdateResult attempt(const Settings *settings, UpdateOptions *options, Ho
         options->is_refreshed = true;
         options->sinks = SINKS_UNCHOSEN;
     }
-    return result == UPDATE_DONE && update.has_failed ? UPDATE_FAILED : result;
+    return result_of(&update, result);
 }
 
 UpdateResult update_run(const Settings *settings, const UpdateOptions *options, Host *host) {
@@ -292,7 +339,7 @@ UpdateResult update_run(const Settings *settings, const UpdateOptions *options, 
     UpdateRetries retries = {0};
     for (;;) {
         int64_t wait_us = 0;
-        UpdateResult result = attempt(settings, &remaining, host, &retries, &wait_us);
+        UpdateResult result = update_attempt(settings, &remaining, host, &retries, &wait_us);
         if (!wait_us || !retries_wait(host, wait_us))
             return result;
         remaining.is_retry = true;

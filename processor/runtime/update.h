@@ -3,6 +3,7 @@
 
 #include "processor/config/settings.h"
 #include "processor/runtime/host.h"
+#include "state/store.h"
 
 typedef struct {
     RunMode mode;
@@ -14,6 +15,7 @@ typedef struct {
     SinkChoice sinks;
     bool is_realtime; /* of a continuous one: output goes out before it is committed */
     bool is_retry;
+    bool is_handover;     /* in a cluster: its members have changed */
     bool is_refreshed;    /* an earlier attempt has applied the full refresh */
     bool is_reset;        /* only rehearsed, for `weir reset`, and so it refreshes nothing */
     bool allow_data_loss; /* refresh although a source no longer has all that was read */
@@ -31,3 +33,17 @@ typedef enum { UPDATE_DONE, UPDATE_FAILED, UPDATE_INVALID } UpdateResult;
 /* Prints its progress, errors and summary through the host. Unless the pipeline is in development,
  * it tries again after a failure that may pass by itself. */
 UpdateResult update_run(const Settings *settings, const UpdateOptions *options, Host *host);
+
+/* Starts zeroed, and outlives the updates. */
+typedef struct {
+    uint64_t count;
+    bool has_ever_begun;
+} UpdateRetries;
+
+/* One update. Sets *wait_us if another is to follow, and takes what has been applied out of
+ * `options`. */
+UpdateResult update_attempt(const Settings *settings, UpdateOptions *options, Host *host,
+                            UpdateRetries *retries, int64_t *wait_us);
+/* Fails if the state is another pipeline's, has another number of shards, or is a cluster's. */
+MUST_CHECK bool update_check_state(const Settings *settings, Store *store, Snapshot *snapshot,
+                                   Error *err);

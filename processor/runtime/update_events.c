@@ -34,12 +34,14 @@ static void write_names(Buffer *out, const char *key, const char *const *names, 
 /* Lakeflow's queries find the latest update by this event. */
 void update_log_creation(Update *update) {
     const UpdateOptions *options = update->options;
-    if (!options->is_retry)
+    if (!options->is_retry && !options->is_handover)
         user_action_log(&update->events, host_wall_us(update->host), "START",
                         (Event){.message = "A user started an update."});
     Buffer details = {0};
     buffer_printf(&details, "{\"cause\":\"%s\",\"full_refresh\":%s,\"continuous\":%s",
-                  options->is_retry ? "RETRY_ON_FAILURE" : "USER_ACTION",
+                  options->is_handover ? "CLUSTER_CHANGE"
+                  : options->is_retry  ? "RETRY_ON_FAILURE"
+                                       : "USER_ACTION",
                   options->refresh_all && !options->is_refreshed ? "true" : "false",
                   options->mode == MODE_TRIGGERED ? "false" : "true");
     system_row_text(&details, "mode", update_mode_name(options));

@@ -28,7 +28,7 @@ void update_keep_error(const Update *update, Status *status, const Error *err) {
 
 bool update_commit(Update *update, Error *err) {
     Changes *changes = &update->changes;
-    uint64_t version = ++update->counters.version;
+    uint64_t version = update->submitted_version = ++update->counters.version;
     int64_t now_us = host_wall_us(update->host);
     webhooks_save(update);
     event_log_save(&update->events, changes, version, now_us);

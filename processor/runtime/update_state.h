@@ -20,6 +20,7 @@
 
 typedef enum {
     FLOW_RUNNING,
+    FLOW_FAILING, /* on this shard, and the others have yet to hear of it */
     FLOW_FAILED,
     FLOW_SKIPPED,
     FLOW_EXCLUDED, /* by --refresh, or while another flow's output is rebuilt */
@@ -51,6 +52,7 @@ typedef struct {
     uint64_t count;
     int64_t due_us, latest_us; /* monotonic; the first is 0 until its failure has been judged */
     bool is_on_trial;          /* it runs again, and has not yet been said to have recovered */
+    bool is_due;               /* in a cluster: on any shard */
 } FlowRetries;
 
 #define NO_RETRY INT64_MAX
@@ -70,6 +72,7 @@ typedef struct {
     const char **sources; /* a view's, each once */
     size_t source_count;
     FlowState state;
+    Buffer failure; /* in a cluster: the error, until the shards have agreed on it */
     FlowRetries retries;
     uint64_t restart_count;
     RegistryWait registry_wait;
@@ -95,6 +98,7 @@ struct Update {
     const UpdateOptions *asked;
     const UpdateOptions *options; /* those, but triggered while output is being rebuilt */
     Host *host;
+    Shard *shard; /* NULL on one machine */
     Reporter reporter;
     Arena arena;
 
@@ -102,7 +106,8 @@ struct Update {
     Counters counters;
     Changes changes; /* the next commit */
     CommitWriter *writer;
-    uint64_t salt; /* tells this process's output from any other's */
+    uint64_t submitted_version; /* of its latest commit */
+    uint64_t salt;              /* tells this process's output from any other's */
 
     Brokers brokers;
     Sinks sinks;
@@ -122,8 +127,10 @@ struct Update {
     size_t total_count;
     Status status;
     Progress progress;
+    uint64_t records_read_elsewhere; /* by the other shards */
     int64_t started_us;
-    bool has_begun; /* its first commit, with any full refresh, has been made */
+    int64_t planned_us; /* by the wall clock: when the plan was made */
+    bool has_begun;     /* its first commit, with any full refresh, has been made */
     bool has_failed;
     bool is_disk_full; /* by state.disk */
 };

@@ -1,28 +1,18 @@
 #include "state/keyed/change_log.h"
+#include "state/block.h"
 
 #include <endian.h>
-#include <lz4.h>
 #include <stdlib.h>
 
 enum {
     BLOCK_BYTES = 64 << 10, /* before compression */
-    COMPRESS_FROM_BYTES = 128,
-    LZ4_ACCELERATION = 4,
     RECORD_WEIGHT = 32,
     BLOCK_WEIGHT = 256,
 };
 
 static Buffer compress(Bytes plain) {
     Buffer block = {0};
-    wire_put_unsigned(&block, plain.size);
-    int size = 0;
-    if (plain.size >= COMPRESS_FROM_BYTES && plain.size <= LZ4_MAX_INPUT_SIZE)
-        size = LZ4_compress_fast(plain.data, buffer_reserve(&block, plain.size), (int)plain.size,
-                                 (int)plain.size - 1, LZ4_ACCELERATION);
-    if (size > 0)
-        block.size += (size_t)size;
-    else
-        buffer_append(&block, plain);
+    block_pack(&block, plain);
     return (Buffer){heap_resize(block.data, 1, block.size), block.size, block.size};
 }
 
@@ -92,15 +82,9 @@ typedef struct {
 } Replay;
 
 static WireReader decompress(Bytes block, Buffer *plain) {
-    WireReader reader = {.rest = block};
-    uint64_t size = wire_unsigned(&reader);
-    if (reader.failed || size == reader.rest.size)
-        return reader;
-    if (size > LZ4_MAX_INPUT_SIZE || size < reader.rest.size)
-        return (WireReader){.failed = true};
-    char *records = buffer_reserve(plain, size);
-    int got = LZ4_decompress_safe(reader.rest.data, records, (int)reader.rest.size, (int)size);
-    return got == (int)size ? (WireReader){.rest = {records, size}} : (WireReader){.failed = true};
+    plain->size = 0;
+    bool ok = block_unpack(block, UINT32_MAX, plain);
+    return (WireReader){buffer_view(plain), !ok};
 }
 
 static bool damaged(Error *err) {

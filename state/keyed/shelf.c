@@ -51,6 +51,20 @@ Key shelf_key(const Shelf *shelf, ShelfPart part) {
     return key_with_number(key_with_number(shelf_state_key(shelf->state_id), part), shelf->shard);
 }
 
+enum { PART_AT = 1 + sizeof(uint64_t), SHARD_AT = PART_AT + sizeof(uint64_t) };
+
+ShelfPart shelf_part_of(Bytes key) {
+    ASSERT(key.size >= SHARD_AT);
+    return (ShelfPart)bytes_prefix((Bytes){key.data + PART_AT, sizeof(uint64_t)});
+}
+
+uint64_t shelf_key_take_shard(Key *key) {
+    ASSERT(key->size >= SHARD_AT + sizeof(uint64_t));
+    uint64_t shard = bytes_prefix((Bytes){key->bytes + SHARD_AT, sizeof(uint64_t)});
+    memset(key->bytes + SHARD_AT, 0, sizeof(uint64_t));
+    return shard;
+}
+
 void shelf_fail(Shelf *shelf, const Error *err) {
     Error *none = NULL;
     Error *copy = memcpy(heap_zeroed(1, sizeof *copy), err, sizeof *copy);

@@ -31,6 +31,11 @@ typedef struct {
 Key shelf_state_key(uint64_t state_id);
 Key shelf_key(const Shelf *shelf, ShelfPart part);
 
+/* Of a key in SPACE_KEYED that shelf_key began. */
+ShelfPart shelf_part_of(Bytes key);
+/* Gives such a key to shard 0, and returns the shard that it had. */
+uint64_t shelf_key_take_shard(Key *key);
+
 /* Borrowed until the next refresh, and not verified. Has NULL data if absent or unreadable. */
 Bytes shelf_read(Shelf *shelf, Key key);
 /* Notes a failure, unless one came before it. */

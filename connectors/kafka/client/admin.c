@@ -489,3 +489,31 @@ bool admin_fetch_group(Client *client, const char *group, const char *topic,
     rd_kafka_topic_partition_list_destroy(list);
     return ok;
 }
+
+static void send_deletion(AdminCall *call, rd_kafka_t *handle, rd_kafka_AdminOptions_t *options,
+                          rd_kafka_queue_t *queue) {
+    rd_kafka_DeleteRecords_t *deletion = rd_kafka_DeleteRecords_new(call->input);
+    rd_kafka_DeleteRecords(handle, &deletion, 1, options, queue);
+    rd_kafka_DeleteRecords_destroy(deletion);
+}
+
+static rd_kafka_resp_err_t read_deletion(AdminCall *call, rd_kafka_event_t *reply) {
+    (void)call;
+    const rd_kafka_topic_partition_list_t *results =
+        rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(reply));
+    return results->cnt ? results->elems[0].err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+}
+
+bool admin_delete_before(Client *client, const char *topic, int32_t partition, int64_t offset,
+                         Error *err) {
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, topic, partition)->offset = offset;
+    AdminCall call = {.request = {"delete old records of", "topic", topic, "Delete"},
+                      .send = send_deletion,
+                      .read = read_deletion,
+                      .input = list,
+                      .needs_metadata = true};
+    bool ok = run(client, &call, err);
+    rd_kafka_topic_partition_list_destroy(list);
+    return ok;
+}

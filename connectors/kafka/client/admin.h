@@ -21,6 +21,8 @@ MUST_CHECK bool admin_change(Client *client, TopicChange change, const TopicSpec
 MUST_CHECK bool admin_batch_limit(Client *client, const char *topic, size_t *bytes, Error *err);
 MUST_CHECK bool admin_offsets(Client *client, const char *topic, int32_t partition_count,
                               int64_t when, int64_t *offsets, Error *err);
+MUST_CHECK bool admin_delete_before(Client *client, const char *topic, int32_t partition,
+                                    int64_t offset, Error *err);
 /* The client must be freed after a failure. The request is still pending, because librdkafka
  * frees it twice if it times out and the group's coordinator is found later. */
 MUST_CHECK bool admin_commit_group(Client *client, const char *group, const char *topic,

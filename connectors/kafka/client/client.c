@@ -190,6 +190,8 @@ static rd_kafka_t *open_handle(Client *client, const ClientSpec *spec, char *rea
     rd_kafka_conf_set_error_cb(conf, on_error);
     if (spec->delivered)
         rd_kafka_conf_set_dr_msg_cb(conf, spec->delivered);
+    if (spec->rebalanced)
+        rd_kafka_conf_set_rebalance_cb(conf, spec->rebalanced);
     bool ok = set_pairs(conf, shared_defaults, reason) && set_pairs(conf, spec->defaults, reason);
     const Options *native = &client->context->settings.native;
     for (size_t i = 0; ok && i < native->count; i++)

@@ -48,6 +48,8 @@ typedef struct {
     void (*delivered)(rd_kafka_t *handle, const rd_kafka_message_t *message, void *client);
     void *owner;
     const char *topic_id; /* optional: of the one topic that it reads */
+    void (*rebalanced)(rd_kafka_t *handle, rd_kafka_resp_err_t code,
+                       rd_kafka_topic_partition_list_t *partitions, void *client);
 } ClientSpec;
 
 /* Starts connecting. Borrows the context. */

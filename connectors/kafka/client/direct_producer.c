@@ -19,23 +19,34 @@ static const char *const defaults[] = {
     "message.timeout.ms", "30000",
     "message.max.bytes", "1000000000",
     "queue.buffering.max.messages", "0", /* the caller bounds what is unsettled */
+    "queue.buffering.max.kbytes", "2147483647",
     NULL,
 };
 // clang-format on
 
+static void settle(const DirectSpec *spec, void *ticket, int64_t offset, rd_kafka_resp_err_t code) {
+    Error failure;
+    if (code)
+        kafka_request_failed(&(Request){"write to", "topic", spec->topic, "Write"}, code, NULL,
+                             "KAFKA_RETRY", &failure);
+    spec->settled(spec->context, ticket, offset, code ? &failure : NULL);
+}
+
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *client) {
     (void)handle;
-    const DirectSpec *spec = ((KafkaDirectProducer *)((Client *)client)->owner)->spec;
-    spec->settled(spec->context, message->_private, !message->err);
+    settle(((KafkaDirectProducer *)((Client *)client)->owner)->spec, message->_private,
+           message->offset, message->err);
 }
 
 static void direct_send(DirectProducer *base, const KafkaRecord *records, uint32_t count,
                         void *ticket) {
     const KafkaDirectProducer *self = (KafkaDirectProducer *)base;
-    for (uint32_t i = 0; i < count; i++)
-        if (kafka_produce_one(self->client->handle, self->topic, records[i].partition, &records[i],
-                              ticket))
-            self->spec->settled(self->spec->context, ticket, false);
+    for (uint32_t i = 0; i < count; i++) {
+        rd_kafka_resp_err_t code = kafka_produce_one(self->client->handle, self->topic,
+                                                     records[i].partition, &records[i], ticket);
+        if (code)
+            settle(self->spec, ticket, -1, code);
+    }
 }
 
 static void direct_poll(DirectProducer *base, int timeout_ms) {
@@ -56,7 +67,7 @@ DirectProducer *kafka_direct_producer_new(ClientContext *context, const DirectSp
     KafkaDirectProducer *self = heap_zeroed(1, sizeof *self);
     *self = (KafkaDirectProducer){.base = {&vtable}, .spec = spec};
     self->client = client_new(
-        context, &(ClientSpec){RD_KAFKA_PRODUCER, defaults, on_delivery, self, NULL}, err);
+        context, &(ClientSpec){RD_KAFKA_PRODUCER, defaults, on_delivery, .owner = self}, err);
     self->topic = self->client ? rd_kafka_topic_new(self->client->handle, spec->topic, NULL) : NULL;
     if (self->topic)
         return &self->base;

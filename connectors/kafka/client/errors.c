@@ -83,6 +83,13 @@ static const PermanentCode permanent_codes[] = {
      "Choose another kafka.compression.type."},
     {RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID, "KAFKA_GROUP_IN_USE",
      "Other consumers are in this group. Give the pipeline a kafka.group.id of its own."},
+    {RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT, "KAFKA_INVALID_SETTING",
+     "Set kafka.session.timeout.ms within the brokers' group.min.session.timeout.ms and "
+     "group.max.session.timeout.ms."},
+    {RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL, "KAFKA_GROUP_IN_USE",
+     "Other consumers are in this group. Give the pipeline another name or prefix."},
+    {RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID, "KAFKA_GROUP_IN_USE",
+     "Another instance runs on a copy of this state folder. Start this one on an empty folder."},
     {RD_KAFKA_RESP_ERR__BAD_MSG, "KAFKA_CORRUPT_RECORD", corrupt_hint},
     {RD_KAFKA_RESP_ERR__BAD_COMPRESSION, "KAFKA_CORRUPT_RECORD", corrupt_hint},
     {RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED, "KAFKA_CORRUPT_RECORD", corrupt_hint},

@@ -122,7 +122,7 @@ bool transactor_open(Transactor *transactor, ClientContext *context, const char 
         NULL,
     };
     // clang-format on
-    ClientSpec spec = {RD_KAFKA_PRODUCER, defaults, on_delivery, transactor, NULL};
+    ClientSpec spec = {RD_KAFKA_PRODUCER, defaults, on_delivery, .owner = transactor};
     if (!(transactor->client = client_new(context, &spec, err)))
         return false;
     Request request = id_request(transactor, "hand over");

@@ -1,6 +1,8 @@
 #include "processor/cli/shell/completion.h"
 
 #include "processor/plan/builtins/builtins.h"
+#include "processor/runtime/cluster/log/restore.h"
+#include "processor/runtime/cluster/mirror.h"
 #include "processor/runtime/inspect/wording.h"
 #include "processor/runtime/query/stored_tables.h"
 
@@ -86,8 +88,12 @@ static void offer_relations(Search *search, const Settings *settings, const Stor
 static StoredTables load_tables(Arena *arena, const Settings *settings) {
     StoredTables tables = {0};
     Error ignored;
-    Store *store = settings->folder ? store_open_to_read(settings->state_dir, &ignored) : NULL;
-    if (store && !stored_tables_load(&tables, arena, store, &ignored))
+    /* A key press must not wait for Kafka, so a cluster's are those of the last query. */
+    const char *folder = settings->cluster.is_on
+                             ? shard_folder(arena, mirror_folder(arena, settings), 0)
+                             : settings->state_dir;
+    Store *store = settings->folder ? store_open_to_read(folder, &ignored) : NULL;
+    if (store && !stored_tables_load(&tables, arena, &store, 1, &ignored))
         tables.count = 0;
     store_close(store);
     return tables;

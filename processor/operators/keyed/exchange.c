@@ -25,18 +25,27 @@ static void free_buffers(void *object) {
 Exchange *exchange_new(Arena *arena, uint32_t worker_count, uint32_t shard_count) {
     Exchange *exchange = ARENA_NEW(arena, Exchange);
     *exchange = (Exchange){ARENA_ARRAY(arena, Buffer, (size_t)worker_count * shard_count),
-                           worker_count, shard_count};
+                           worker_count, shard_count, 0};
     arena_defer(arena, free_buffers, exchange);
     return exchange;
 }
 
 char *exchange_add(Exchange *exchange, uint32_t worker, uint64_t hash, Bytes key,
                    size_t value_size) {
-    Buffer *buffer = buffer_of(exchange, worker, key_shard(hash, exchange->shard_count));
+    return exchange_add_to(exchange, worker, key_shard(hash, exchange->shard_count), hash, key,
+                           value_size);
+}
+
+char *exchange_add_to(Exchange *exchange, uint32_t worker, uint32_t shard, uint64_t hash, Bytes key,
+                      size_t value_size) {
+    Buffer *buffer = buffer_of(exchange, worker, shard);
     ASSERT(key.size <= UINT32_MAX && value_size <= UINT32_MAX);
     size_t size = sizeof(RecordHead) + padded(key.size) + padded(value_size);
     char *record = buffer_reserve(buffer, size);
     buffer->size += size;
+    /* The padding may leave the process. */
+    memset(record + size - sizeof(uint64_t), 0, sizeof(uint64_t));
+    memset(record + size - padded(value_size) - sizeof(uint64_t), 0, sizeof(uint64_t));
     *(RecordHead *)record = (RecordHead){hash, (uint32_t)key.size, (uint32_t)value_size};
     bytes_write(record + sizeof(RecordHead), key);
     return record + sizeof(RecordHead) + padded(key.size);
@@ -76,4 +85,11 @@ void exchange_clear(Exchange *exchange, uint32_t shard) {
             buffer_free(buffer);
         buffer->size = 0;
     }
+}
+
+void exchange_turn(Exchange *exchange) {
+    uint32_t worker_count = exchange->worker_count;
+    ASSERT(worker_count == 1 || exchange->shard_count == 1);
+    exchange->worker_count = exchange->shard_count;
+    exchange->shard_count = worker_count;
 }

@@ -136,6 +136,6 @@ KeyedOperator *first_row_new(const KeyedSetup *setup, const Plan *plan) {
     op->types = ARENA_ARRAY(setup->arena, const Type *, plan->schema->field_count);
     for (size_t i = 0; i < plan->schema->field_count; i++)
         op->types[i] = plan->needed[i] ? type_child(plan->schema, i) : NULL;
-    op->exchange = exchange_new(setup->arena, setup->worker_count, setup->shard_count);
+    op->exchange = keyed_exchange_new(&op->base, setup->arena, 0);
     return &op->base;
 }

@@ -52,8 +52,19 @@ void keyed_operator_init(KeyedOperator *op, const KeyedSetup *setup, const Plan 
                           .round_count = round_count,
                           .worker_count = setup->worker_count,
                           .shard_count = setup->shard_count,
+                          .peer = setup->peer,
+                          .peer_count = setup->peer_count,
                           .state_count = state_count,
                           .states = ARENA_ARRAY(setup->arena, KeyedState *, state_count)};
+}
+
+Exchange *keyed_exchange_new(KeyedOperator *op, Arena *arena, uint32_t round) {
+    Exchange *exchange =
+        exchange_new(arena, op->worker_count, op->peer_count ? op->peer_count : op->shard_count);
+    exchange->round = round;
+    if (op->peer_count)
+        ARENA_PUSH(arena, op->traded, op->traded_count, exchange);
+    return exchange;
 }
 
 bool keyed_operator_check(const KeyedOperator *op, uint32_t worker, Error *err) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "processor/functions/eval.h"
+#include "processor/operators/keyed/exchange.h"
 #include "processor/plan/plan.h"
 #include "state/keyed/keyed_pool.h"
 
@@ -66,6 +67,9 @@ struct KeyedOperator {
     const Plan *plan;
     uint32_t round_count;
     uint32_t worker_count, shard_count;
+    uint32_t peer, peer_count; /* as in its setup */
+    Exchange **traded;         /* with its peers */
+    size_t traded_count;
     /* Set by its constructor. The caller opens that many before the first epoch. */
     size_t state_count;
     KeyedState **states;
@@ -77,6 +81,8 @@ struct KeyedOperator {
 typedef struct {
     Arena *arena;
     uint32_t worker_count, shard_count;
+    /* In a cluster: which shard it is, and of how many. Else both are 0. See exchange.h. */
+    uint32_t peer, peer_count;
 } KeyedSetup;
 
 /* For a plan step of which plan_is_keyed holds. */
@@ -92,6 +98,8 @@ static inline void keyed_free_due(KeyedWorker *worker, KeyedMap *map) {
 /* Fills what all kinds share, with room for the states. */
 void keyed_operator_init(KeyedOperator *op, const KeyedSetup *setup, const Plan *plan,
                          const KeyedVtable *vtable, uint32_t round_count, size_t state_count);
+/* After keyed_operator_init: an exchange that is read in that round. */
+Exchange *keyed_exchange_new(KeyedOperator *op, Arena *arena, uint32_t round);
 /* keyed_map_check for all of its maps that the worker owns: those of the shards from its index
  * on, in steps of worker_count. */
 MUST_CHECK bool keyed_operator_check(const KeyedOperator *op, uint32_t worker, Error *err);

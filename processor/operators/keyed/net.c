@@ -110,7 +110,7 @@ KeyedOperator *net_new(const KeyedSetup *setup, const Plan *plan) {
     static const KeyedVtable vtable = {absorb, process};
     Net *net = ARENA_NEW(setup->arena, Net);
     keyed_operator_init(&net->base, setup, plan, &vtable, 1, 1);
-    net->exchange = exchange_new(setup->arena, setup->worker_count, setup->shard_count);
+    net->exchange = keyed_exchange_new(&net->base, setup->arena, 0);
     net->types = ARENA_ARRAY(setup->arena, const Type *, plan->schema->field_count);
     for (size_t i = 0; i < plan->schema->field_count; i++)
         net->types[i] = plan->needed[i] ? type_child(plan->schema, i) : NULL;

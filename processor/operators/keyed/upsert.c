@@ -407,7 +407,7 @@ KeyedOperator *upsert_new(const KeyedSetup *setup, const Plan *plan) {
     static const KeyedVtable vtable = {absorb, process};
     Upsert *upsert = ARENA_NEW(setup->arena, Upsert);
     keyed_operator_init(&upsert->base, setup, plan, &vtable, 1, STATE_COUNT);
-    upsert->exchange = exchange_new(setup->arena, setup->worker_count, setup->shard_count);
+    upsert->exchange = keyed_exchange_new(&upsert->base, setup->arena, 0);
     upsert->spec = (const UpsertPlan *)plan->keyed;
     upsert->desks = ARENA_ARRAY(setup->arena, Desk, setup->worker_count);
     for (uint32_t i = 0; i < setup->worker_count; i++)

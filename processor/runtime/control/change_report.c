@@ -245,7 +245,7 @@ UpdateResult change_report_write(const Settings *settings, const UpdateOptions *
                                  Buffer *out) {
     Report report = {.settings = settings, .given = options, .options = *options, .out = out};
     Error err;
-    bool ok = dry_run_open(&report.run, settings, false, host, &err);
+    bool ok = dry_run_open_with_state(&report.run, settings, host, &err);
     report.options.refresh_name_count = 0;
     for (size_t i = 0; i < options->refresh_name_count; i++)
         add_refresh(&report, options->refresh_names[i], NULL);

@@ -90,6 +90,8 @@ void fence_offsets(Dataflow *dataflow, const Input *input, KafkaCursor *cursor) 
         return;
     for (size_t i = 0; i < cursor->count; i++) {
         CursorEntry *entry = &cursor->entries[i];
+        if (entry->is_elsewhere)
+            continue;
         const char *place = place_of_partition(dataflow->arena, entry->topic, entry->partition);
         const Mark *topic = mark_of(input, place_of_topic(dataflow->arena, entry->topic));
         bool is_another = topic && topic->value != mark_of_topic_id(entry->topic_id);

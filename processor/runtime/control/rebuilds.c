@@ -1,5 +1,7 @@
 #include "processor/runtime/control/rebuilds.h"
 
+#include "processor/runtime/cluster/lockstep/plans.h"
+#include "processor/runtime/cluster/shard.h"
 #include "processor/runtime/control/fence.h"
 #include "processor/runtime/control/stale_keys.h"
 
@@ -185,7 +187,21 @@ static void log_phase(Dataflow *dataflow, const StoredRebuild *rebuild, const ch
 }
 
 static bool commit_now(Update *update, Error *err) {
+    update->changes.is_joint = true;
     return update_commit(update, err) && commit_writer_flush(update->writer, err);
+}
+
+typedef bool TopicRepair(Update *update, Sink *sink, StoredRebuild *rebuild, Error *err);
+
+/* In a cluster, shard 0 does it for all, once all have sent their output. */
+static bool repair_topic(Dataflow *dataflow, StoredRebuild *rebuild, TopicRepair *repair,
+                         Error *err) {
+    Update *update = dataflow->update;
+    Sink *sink = sink_of(dataflow, rebuild);
+    if (!lockstep_agree_on_outcome(update, sink_drain(update, sink, err), err))
+        return false;
+    bool ok = (update->shard && update->shard->index) || repair(update, sink, rebuild, err);
+    return lockstep_agree_on_outcome(update, ok, err);
 }
 
 bool rebuilds_begin_phase(Dataflow *dataflow, Error *err) {
@@ -200,9 +216,9 @@ bool rebuilds_begin_phase(Dataflow *dataflow, Error *err) {
         rebuild->target);
     report_line(&update->reporter, "%s", message);
     log_phase(dataflow, rebuild, "STARTED", message);
-    if (!repairs_keys(rebuild) || rebuild->mark_count)
+    if (!repairs_keys(rebuild))
         return true;
-    if (!stale_keys_mark(update, sink_of(dataflow, rebuild), rebuild, err))
+    if (!repair_topic(dataflow, rebuild, stale_keys_mark, err))
         return false;
     stored_rebuild_save(&update->changes, rebuild);
     return commit_now(update, err);
@@ -210,7 +226,7 @@ bool rebuilds_begin_phase(Dataflow *dataflow, Error *err) {
 
 bool rebuilds_end_phase(Dataflow *dataflow, Error *err) {
     Update *update = dataflow->update;
-    const StoredRebuild *rebuild = rebuilds_current(update);
+    StoredRebuild *rebuild = rebuilds_current(update);
     if (!rebuild || dataflow->needs_new_plan || atomic_load(&update->host->stop_requested))
         return true;
     for (size_t i = 0; i < dataflow->flow_count; i++) {
@@ -219,8 +235,7 @@ bool rebuilds_end_phase(Dataflow *dataflow, Error *err) {
         report_line(&update->reporter, "The next run goes on with %s.", rebuild->target);
         return true;
     }
-    if (repairs_keys(rebuild) &&
-        !stale_keys_delete(update, sink_of(dataflow, rebuild), rebuild, err))
+    if (repairs_keys(rebuild) && !repair_topic(dataflow, rebuild, stale_keys_delete, err))
         return false;
     log_phase(dataflow, rebuild, "COMPLETED",
               arena_printf(dataflow->arena, "Output to %s goes on.", rebuild->target));

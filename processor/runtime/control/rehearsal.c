@@ -11,6 +11,7 @@ bool rehearsal_open(Rehearsal *rehearsal, DryRun *run, const UpdateOptions *opti
                        .host = host,
                        .reporter = run->reporter,
                        .store = run->store,
+                       .planned_us = host_wall_us(host),
                        .states.shard_count = store_identity(run->store)->shard_count};
     update->events = (EventLog){.settings = update->settings, .counters = &update->counters};
     rehearsal->snapshot = snapshot_open(run->store, err);

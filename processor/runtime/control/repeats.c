@@ -21,7 +21,9 @@ static bool mark_by_covers(const SinkFlows *sink, StoredRebuild *rebuild) {
     Update *update = sink->update;
     const Sink *own = sink->flows[0]->sink;
     const StoredWebhook *webhook = own->is_webhook ? webhook_stored(own) : NULL;
-    Bytes covers = webhook ? webhook->covers : sender_covers(own->sender, sink->dataflow->arena);
+    Bytes covers = webhook       ? webhook->covers
+                   : own->sender ? sender_covers(own->sender, sink->dataflow->arena)
+                                 : (Bytes){0};
     bool is_exact = false;
     rebuild->marks = NULL;
     rebuild->mark_count = 0;

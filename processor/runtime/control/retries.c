@@ -120,7 +120,7 @@ int64_t retries_poll_flows(Dataflow *dataflow, int64_t now_us) {
             continue;
         if (!flow->retries.due_us)
             plan_flow_retry(update, &dataflow->flows[i], now_us);
-        if (flow->retries.due_us <= now_us)
+        if (update->shard ? flow->retries.is_due : flow->retries.due_us <= now_us)
             restart_flow(dataflow, flow, now_us);
         else if (flow->retries.due_us < next_us)
             next_us = flow->retries.due_us;

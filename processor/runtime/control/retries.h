@@ -9,12 +9,6 @@
  * time of the next retry, or 0 if none is awaited. */
 int64_t retries_poll_flows(Dataflow *dataflow, int64_t now_us);
 
-/* Starts zeroed, and outlives the updates. */
-typedef struct {
-    uint64_t count;
-    bool has_ever_begun;
-} UpdateRetries;
-
 /* For an update that has failed: how long to wait before the next, or 0 if there is to be none.
  * Tells the user, and adds an event to the update's last commit. */
 int64_t retries_plan_update(UpdateRetries *retries, Update *update);

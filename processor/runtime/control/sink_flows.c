@@ -22,7 +22,7 @@ void rebuild_add_flow(Update *update, StoredRebuild *rebuild, const Flow *flow) 
 
 StoredRebuild rebuild_of_none(const SinkFlows *sink, RebuildKind kind) {
     return (StoredRebuild){
-        .target = sink->target, .kind = kind, .time_us = host_wall_us(sink->update->host)};
+        .target = sink->target, .kind = kind, .time_us = sink->update->planned_us};
 }
 
 StoredRebuild rebuild_of_all(const SinkFlows *sink, RebuildKind kind) {

@@ -37,8 +37,6 @@ static int64_t *offsets_at(Scan *scan, int64_t when, Error *err) {
 /* The uncommitted ends, since another's open transaction would hide this sink's last records. */
 static bool open_scan(Scan *scan, Update *update, Sink *sink, Error *err) {
     *scan = (Scan){.update = update, .topic = sink->outbox.name};
-    if (!sink_drain(update, sink, err))
-        return false;
     TopicInfo info;
     scan->broker = brokers_get(&update->brokers, &update->settings->kafka, err);
     if (!scan->broker || !scan->broker->vtable->describe(scan->broker, scan->topic, &info, err))
@@ -49,6 +47,8 @@ static bool open_scan(Scan *scan, Update *update, Sink *sink, Error *err) {
 }
 
 bool stale_keys_mark(Update *update, Sink *sink, StoredRebuild *rebuild, Error *err) {
+    if (rebuild->mark_count)
+        return true;
     Scan scan;
     bool ok = open_scan(&scan, update, sink, err);
     for (int32_t i = 0; ok && i < scan.partition_count; i++)
@@ -144,7 +144,7 @@ static void keep_key(void *key) {
     (void)key; /* it is in the scan's arena */
 }
 
-bool stale_keys_delete(Update *update, Sink *sink, const StoredRebuild *rebuild, Error *err) {
+bool stale_keys_delete(Update *update, Sink *sink, StoredRebuild *rebuild, Error *err) {
     Scan scan;
     const int64_t *starts =
         open_scan(&scan, update, sink, err) ? offsets_at(&scan, OFFSET_EARLIEST, err) : NULL;

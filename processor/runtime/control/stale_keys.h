@@ -8,5 +8,4 @@
 /* Sends all that the sink has, and gives the rebuild a mark at the end of each partition. */
 MUST_CHECK bool stale_keys_mark(Update *update, Sink *sink, StoredRebuild *rebuild, Error *err);
 /* Sends all that the sink has, reads the topic, and adds the tombstones to the next commit. */
-MUST_CHECK bool stale_keys_delete(Update *update, Sink *sink, const StoredRebuild *rebuild,
-                                  Error *err);
+MUST_CHECK bool stale_keys_delete(Update *update, Sink *sink, StoredRebuild *rebuild, Error *err);

@@ -1,5 +1,6 @@
 #include "processor/runtime/epochs/epoch.h"
 
+#include "processor/runtime/cluster/lockstep/epochs.h"
 #include "processor/runtime/control/skips.h"
 #include "processor/runtime/epochs/disk_limit.h"
 #include "processor/runtime/epochs/realtime.h"
@@ -68,9 +69,12 @@ static void read_share(void *context, uint32_t index) {
 /* Whether it has taken rows from memory that will not be committed. */
 static bool follows_rollback(const Dataflow *dataflow, size_t index) {
     const Flow *flow = &dataflow->flows[index];
+    /* A shard does not know how the others have read. */
+    bool may_be_live = dataflow->update->shard && flow->is_active;
     for (size_t i = 0; i < index; i++)
         for (size_t j = 0; j < flow->input_count && dataflow->flows[i].is_rolled_back; j++)
-            if (flow->inputs[j].is_live && flow->inputs[j].table == dataflow->flows[i].table)
+            if ((may_be_live || flow->inputs[j].is_live) && flow->inputs[j].table &&
+                flow->inputs[j].table == dataflow->flows[i].table)
                 return true;
     return false;
 }
@@ -230,12 +234,15 @@ static void settle(Dataflow *dataflow, Epoch *epoch) {
         stored_table_save_extent(&update->changes, &epoch->written[i]->stored);
     end_once_flows(dataflow);
     flows_skip_dependants(dataflow);
+    for (size_t i = 0; i < dataflow->flow_count; i++)
+        dataflow->needs_new_plan |=
+            dataflow->flows[i].is_rolled_back && flow_is_running(&dataflow->flows[i]);
 
     for (uint32_t i = 0; i < dataflow->worker_count; i++) {
         update->progress.records_read += dataflow->workers[i].records_read;
         dataflow->workers[i].records_read = 0;
         for (size_t j = 0; j < dataflow->flow_count; j++)
-            if (dataflow->flows[j].is_active)
+            if (dataflow->flows[j].is_active || dataflow->flows[j].is_rolled_back)
                 flow_worker_clear(dataflow->flows[j].workers[i]);
     }
 }
@@ -246,9 +253,8 @@ static bool save_states(Dataflow *dataflow, bool *must_wait, Error *err) {
     for (size_t i = 0; i < dataflow->flow_count; i++)
         if (dataflow->flows[i].is_rolled_back)
             flow_steps_close(dataflow, &dataflow->flows[i]);
-    uint64_t version = update->counters.version;
-    *must_wait = keyed_pool_plan(update->states.pool, version + 1,
-                                 version - commit_writer_pending(update->writer),
+    *must_wait = keyed_pool_plan(update->states.pool, update->counters.version + 1,
+                                 update->submitted_version - commit_writer_pending(update->writer),
                                  FOLD_BYTES_PER_INPUT_BYTE * epoch_budget(dataflow));
     if (open_states_save(&update->states, update->pool, &update->changes, err))
         return true;
@@ -315,6 +321,7 @@ static bool compute(Dataflow *dataflow, Epoch *epoch) {
     epoch->deadline_us = host_monotonic_us(update->host) + EPOCH_US;
     if (has_input)
         worker_pool_run(update->pool, read_share, &work);
+    lockstep_end_reading(dataflow);
     bool has_run = stages_run(dataflow, epoch);
     if (has_run)
         worker_pool_run(update->pool, seal_share, &work);
@@ -328,11 +335,13 @@ bool epoch_run(Dataflow *dataflow, bool catches_up, bool *did_work, Error *err) 
         .started_us = now_us,
         .bytes_left = epoch_budget(dataflow),
         .catches_up = catches_up,
-        .commit = {.version = update->counters.version + 1, .time_us = host_wall_us(update->host)},
+        .commit = {.version = update->counters.version + 1,
+                   .time_us = update->shard ? dataflow->turn_us : host_wall_us(update->host)},
     };
     dataflow->epoch_count++;
     pause_inputs(dataflow, &epoch);
     bool has_state = compute(dataflow, &epoch), must_wait = false;
+    lockstep_settle(dataflow, has_state, now_us);
     settle(dataflow, &epoch);
     arena_free(&epoch.arena);
     for (size_t i = 0; i < dataflow->flow_count; i++)
@@ -343,6 +352,7 @@ bool epoch_run(Dataflow *dataflow, bool catches_up, bool *did_work, Error *err) 
     bool seals = dataflow->seal_at_us && now_us >= dataflow->seal_at_us;
     /* Otherwise an outbox would look unsent until the next row came. */
     bool trims = !dataflow->seal_at_us && sinks_can_trim(&update->sinks);
-    *did_work = update->changes.count || update->events.system.rows.size || seals || trims;
+    *did_work = update->changes.count || update->changes.is_joint ||
+                update->events.system.rows.size || seals || trims;
     return !*did_work || commit_epoch(dataflow, seals, must_wait, err);
 }

@@ -1,5 +1,6 @@
 #include "processor/runtime/epochs/scheduler.h"
 
+#include "processor/runtime/cluster/lockstep/epochs.h"
 #include "processor/runtime/compaction/compactor.h"
 #include "processor/runtime/control/retries.h"
 #include "processor/runtime/epochs/disk_limit.h"
@@ -21,12 +22,6 @@
 /* While a flow lags, one epoch in this many still takes new input. */
 enum { CATCH_UP_RATIO = 4 };
 
-typedef struct {
-    bool any_running, any_unsettled, all_active, must_wait;
-    int64_t trigger_us; /* when a flow that awaits its trigger is next due, or 0 */
-    SourceStatus sources;
-} Outlook;
-
 static void check_sink(Dataflow *dataflow, Flow *flow, int64_t now_us) {
     Sink *sink = flow->sink;
     Error err;
@@ -40,12 +35,16 @@ static void check_sink(Dataflow *dataflow, Flow *flow, int64_t now_us) {
     }
 }
 
+static int64_t earlier(int64_t time_us, int64_t optional_us) {
+    return optional_us && optional_us < time_us ? optional_us : time_us;
+}
+
 static Outlook choose_flows(Dataflow *dataflow, int64_t now_us) {
     Update *update = dataflow->update;
     Outlook outlook = {.all_active = true};
     sinks_refresh(update);
     realtime_resume_sinks(update);
-    outlook.trigger_us = triggers_choose(dataflow, now_us);
+    outlook.wake_us = earlier(now_us + LONGEST_SLEEP_US, triggers_choose(dataflow, now_us));
     for (size_t i = 0; i < dataflow->flow_count; i++) {
         Flow *flow = &dataflow->flows[i];
         if (flow->sink && flow_is_running(flow))
@@ -75,8 +74,21 @@ static void show_progress(Update *update, const Outlook *outlook, int64_t now_us
         update->host->progress(update->host, &update->progress);
 }
 
-static int64_t earlier(int64_t time_us, int64_t optional_us) {
-    return optional_us && optional_us < time_us ? optional_us : time_us;
+static bool look_ahead(Dataflow *dataflow, Outlook *outlook, Error *err) {
+    Host *host = dataflow->update->host;
+    if (!event_watch_poll(dataflow, err))
+        return false;
+    int64_t now_us = host_monotonic_us(host), look_us = 0;
+    if (!disk_limit_poll(dataflow, err) || !foreign_tables_poll(dataflow, now_us, &look_us, err))
+        return false;
+    int64_t retry_us = retries_poll_flows(dataflow, now_us);
+    if (dataflow->needs_new_plan)
+        return true;
+    *outlook = choose_flows(dataflow, now_us);
+    outlook->awaits_retry = retry_us != 0;
+    outlook->wake_us = earlier(earlier(outlook->wake_us, retry_us), look_us);
+    outlook->is_stopping = atomic_load(&host->stop_requested);
+    return true;
 }
 
 static bool run_epochs(Dataflow *dataflow, Compactor *compactor, bool *is_held_by_disk,
@@ -85,23 +97,21 @@ static bool run_epochs(Dataflow *dataflow, Compactor *compactor, bool *is_held_b
     Host *host = update->host;
     bool is_triggered = update->options->mode == MODE_TRIGGERED;
     bool has_run = false; /* an epoch, since the disk was found full */
-    while (!dataflow->needs_new_plan && !commit_writer_has_failed(update->writer)) {
+    while (!commit_writer_has_failed(update->writer)) {
+        lockstep_keep_pace(dataflow);
         uint64_t seen = wakeup_count(&host->wakeup);
-        if (!event_watch_poll(dataflow, err))
+        Outlook outlook = {0};
+        if (!dataflow->needs_new_plan && !look_ahead(dataflow, &outlook, err))
             return false;
-        int64_t now_us = host_monotonic_us(host), look_us = 0;
-        if (!disk_limit_poll(dataflow, err) ||
-            !foreign_tables_poll(dataflow, now_us, &look_us, err))
-            return false;
-        int64_t retry_us = retries_poll_flows(dataflow, now_us);
+        lockstep_take_turn(dataflow, &outlook);
         if (dataflow->needs_new_plan)
             break;
-        Outlook outlook = choose_flows(dataflow, now_us);
+        int64_t now_us = host_monotonic_us(host);
         show_progress(update, &outlook, now_us);
         monitor_poll(host->monitor, dataflow, now_us);
         bool is_over = !outlook.any_running ||
                        (is_triggered && outlook.sources.backlog == 0 && !outlook.any_unsettled);
-        if (atomic_load(&host->stop_requested) || (is_over && !retry_us))
+        if (outlook.is_stopping || (is_over && !outlook.awaits_retry))
             break;
         *is_held_by_disk = is_triggered && update->is_disk_full && !outlook.sources.is_lagging &&
                            outlook.sources.backlog && has_run;
@@ -109,8 +119,7 @@ static bool run_epochs(Dataflow *dataflow, Compactor *compactor, bool *is_held_b
             break;
         if (!compactor_poll(compactor, err))
             return false;
-
-        int64_t wake_us = earlier(earlier(now_us + LONGEST_SLEEP_US, retry_us), outlook.trigger_us);
+        int64_t wake_us = outlook.wake_us;
         if (!outlook.must_wait && !is_over) {
             bool did_work = false;
             bool catches_up = outlook.sources.is_lagging && dataflow->epoch_count % CATCH_UP_RATIO;
@@ -123,7 +132,7 @@ static bool run_epochs(Dataflow *dataflow, Compactor *compactor, bool *is_held_b
                 continue;
             wake_us = earlier(earlier(wake_us, outlook.sources.next_poll_us), dataflow->seal_at_us);
         }
-        wakeup_wait(&host->wakeup, seen, earlier(wake_us, look_us) - now_us);
+        lockstep_rest(update, seen, wake_us - now_us);
     }
     return true;
 }

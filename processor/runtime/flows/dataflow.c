@@ -1,5 +1,6 @@
 #include "processor/runtime/flows/dataflow.h"
 
+#include "processor/runtime/cluster/lockstep/plans.h"
 #include "processor/runtime/compaction/retention.h"
 #include "processor/runtime/control/rebuilds.h"
 #include "processor/runtime/control/refresh_loss.h"
@@ -175,7 +176,7 @@ bool dataflow_open(Dataflow *dataflow, Update *update, Arena *arena, const Graph
     for (size_t i = 0; ok && i < dataflow->flow_count; i++)
         ok = !flow_is_running(&dataflow->flows[i]) ||
              flow_steps_open(dataflow, &dataflow->flows[i], err);
-    if (!ok)
+    if (!lockstep_agree_on_plan(dataflow, ok, err))
         return false;
     topic_schemas_save(&update->schemas, &update->changes);
     if (dataflow->refreshed_count)

@@ -17,6 +17,15 @@ typedef struct FlowWorker FlowWorker;
 typedef struct Skip Skip;
 typedef struct Source Source;
 
+/* What an input is known not to have read. */
+typedef struct {
+    bool has_records, has_files; /* which of the counts apply */
+    uint64_t records, files;
+    uint64_t bytes;               /* for records, by the mean size of those read so far */
+    int64_t unheard_since_us;     /* monotonic: since when its broker has been silent; or 0 */
+    const Error *registry_outage; /* if it waits for a schema */
+} Unread;
+
 /* One scan of a flow's plan. Its source keeps its cursor. */
 struct Input {
     Flow *flow;
@@ -32,6 +41,7 @@ struct Input {
     bool is_live;   /* in this epoch it takes its table's rows from memory */
     bool is_paused; /* in this epoch it reads nothing, though its flow is active */
     Backlog backlog;
+    Unread unread_elsewhere; /* by the other shards */
 };
 
 static inline bool input_reads_kafka(const Input *input) {
@@ -56,6 +66,12 @@ typedef struct {
     KeyedOperator *op;
     int64_t holdback_us;
 } FlowStep;
+
+/* In a cluster: what the shards have agreed of a flow in this epoch. */
+typedef struct {
+    bool takes_part;
+    bool batch_is_behind, is_lagging, is_busy, is_lost; /* on any of them */
+} FlowAgreed;
 
 struct Flow {
     const FlowDef *def;
@@ -95,7 +111,9 @@ struct Flow {
     bool is_rolled_back;     /* and its part is discarded */
     FlowCounts unsealed;     /* since its last sealed event */
     uint64_t logged_backlog; /* the records and files that that event gave as unread */
-    uint64_t visit;          /* marks it during a walk of the graph */
+    FlowAgreed agreed;
+    KeyedUsage usage_elsewhere; /* of the other shards */
+    uint64_t visit;             /* marks it during a walk of the graph */
 };
 
 typedef struct {
@@ -134,6 +152,8 @@ struct Dataflow {
     uint64_t epoch_count, visit_count;
     int64_t seal_at_us; /* when the flows' counts get an event of their own; 0 if there are none */
     int64_t look_at_us; /* when event_watch_poll next measures the sources */
+    int64_t turn_us;    /* in a cluster: the time of this epoch, by the wall clock */
+    int64_t next_epoch_us;  /* and the earliest for the next, monotonic */
     uint64_t sealed_news;   /* see flows_commit */
     bool reads_events;      /* some flow's rows stem from the event log */
     const char **refreshed; /* the tables that it has emptied for a full refresh */

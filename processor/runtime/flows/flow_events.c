@@ -1,6 +1,7 @@
 #include "processor/runtime/flows/flow_events.h"
 
 #include "connectors/formats/json_encoder.h"
+#include "processor/runtime/cluster/lockstep/failures.h"
 #include "processor/runtime/flows/stream_events.h"
 
 #include <stdio.h>
@@ -35,9 +36,13 @@ void flow_note_status(Update *update, FlowTotals *flow, const char *status) {
 }
 
 void flow_fail(Dataflow *dataflow, Flow *flow, const Error *err) {
-    if (!flow_is_running(flow))
-        return;
-    Update *update = dataflow->update;
+    if (flow_is_running(flow) && dataflow->update->shard)
+        lockstep_propose_failure(flow, err);
+    else if (flow_is_running(flow))
+        flow_note_failure(dataflow->update, flow, err);
+}
+
+void flow_note_failure(Update *update, Flow *flow, const Error *err) {
     Error failure = *err;
     error_prefix(&failure, "flow \"%s\" failed: ", flow->def->name);
     flow->totals->state = FLOW_FAILED;

@@ -8,6 +8,8 @@
 void flow_note_status(Update *update, FlowTotals *flow, const char *status);
 /* Stops the flow, unless it has stopped already. Only a retry starts it again. */
 void flow_fail(Dataflow *dataflow, Flow *flow, const Error *err);
+/* What flow_fail comes to, in a cluster once the shards have agreed on it. */
+void flow_note_failure(Update *update, Flow *flow, const Error *err);
 /* Tells of a fault that stands at the end of an epoch, or with NULL that none does. It stops a
  * triggered update's flow; a continuous one goes on, since later input may put it right. */
 void flow_judge_fault(Dataflow *dataflow, Flow *flow, const Error *fault);

@@ -227,7 +227,7 @@ static void start_pass(const Resuming *resuming, RecomputeCause cause) {
         flow->stored.batch.undone_segments = stored_table_first(&flow->table->stored);
     flow->totals->recompute_cause = CAUSE_NONE;
     flow->totals->recomputed_at_us = host_monotonic_us(update->host);
-    flow->totals->pass_began_us = host_wall_us(update->host);
+    flow->totals->pass_began_us = update->planned_us;
     /* One that is recomputed time and again can only show what its sources still hold. */
     bool must_lose_nothing = stored->has_output && !flow_never_follows_changes(flow);
     for (size_t i = 0; i < flow->input_count; i++) {

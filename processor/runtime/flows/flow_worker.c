@@ -2,6 +2,7 @@
 
 #include "connectors/kafka/record_columns.h"
 #include "processor/plan/keyed_plan.h"
+#include "processor/runtime/cluster/lockstep/epochs.h"
 #include "processor/runtime/flows/cdc_expectations.h"
 #include "processor/runtime/flows/set_aside.h"
 #include "processor/runtime/views/faults.h"
@@ -242,8 +243,13 @@ static void run_round(void *context, uint32_t index) {
 }
 
 void flow_run_step(Dataflow *dataflow, Flow *flow, size_t step, bool is_level) {
-    for (uint32_t i = 0; i < flow->steps[step].op->round_count && !flow_has_failure(flow); i++)
-        worker_pool_run(dataflow->update->pool, run_round, &(Round){flow, step, i, is_level});
+    KeyedOperator *op = flow->steps[step].op;
+    for (uint32_t i = 0; i < op->round_count && flow_goes_on(flow); i++) {
+        lockstep_begin_round(dataflow, flow, op, i);
+        if (!flow_has_failure(flow))
+            worker_pool_run(dataflow->update->pool, run_round, &(Round){flow, step, i, is_level});
+        lockstep_end_round(op, i);
+    }
 }
 
 FlowWorker *flow_worker_new(Arena *arena, Update *update, Flow *flow, Worker *worker) {
@@ -310,6 +316,10 @@ bool flow_has_failure(const Flow *flow) {
         if (flow->workers[i]->failure)
             return true;
     return false;
+}
+
+bool flow_goes_on(const Flow *flow) {
+    return flow->workers[0]->update->shard ? !flow->agreed.is_lost : !flow_has_failure(flow);
 }
 
 void flow_abort(Worker *worker, const Input *input, const Error *err) {

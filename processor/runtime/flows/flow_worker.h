@@ -68,6 +68,8 @@ void flow_worker_clear(FlowWorker *self);
 void flow_worker_fail(FlowWorker *self, const Error *err);
 void flow_worker_note_fault(FlowWorker *self, const Error *fault);
 bool flow_has_failure(const Flow *flow);
+/* Whether its steps do in this epoch. A shard that has failed goes along until the others know. */
+bool flow_goes_on(const Flow *flow);
 
 /* Runs a batch of the input's relation, with no origins, through its flow and those that follow. */
 void flow_push(Worker *worker, const Input *input, const Batch *batch, Place *place);

@@ -109,6 +109,23 @@ static bool reconcile_flow(Reconciler *reconciler, Snapshot *snapshot, size_t in
            skips_load_uses(flow, snapshot, err);
 }
 
+/* Any instance may bring new SQL, so a stranger of the same name must not pass for that. */
+static bool check_is_same_pipeline(const Reconciler *reconciler, Error *err) {
+    const Settings *settings = reconciler->update->settings;
+    bool is_known = !settings->cluster.is_on || !reconciler->stored_count ||
+                    reconciler->update->options->refresh_all;
+    for (size_t i = 0; i < reconciler->stored_count && !is_known; i++)
+        is_known = graph_has_flow(reconciler->dataflow->graph, reconciler->stored[i].name);
+    if (is_known)
+        return true;
+    error_set(
+        err, "STATE_OF_ANOTHER_PIPELINE", NO_POS,
+        "the cluster \"%s\" is another pipeline's: it has flow \"%s\", and none of this one's",
+        settings->id, reconciler->stored[0].name);
+    return error_hint(err, "Give this pipeline another name or prefix. If it is meant to replace "
+                           "that one, run it once with --full-refresh.");
+}
+
 bool reconcile_with_store(Dataflow *dataflow, Snapshot *snapshot, Error *err) {
     const Graph *graph = dataflow->graph;
     Reconciler reconciler = {
@@ -120,7 +137,8 @@ bool reconcile_with_store(Dataflow *dataflow, Snapshot *snapshot, Error *err) {
         !stored_flows_load(dataflow->arena, snapshot, &reconciler.stored, &reconciler.stored_count,
                            err))
         return false;
-    if (!selection_mark_flows(dataflow, &reconciler.selection, err))
+    if (!check_is_same_pipeline(&reconciler, err) ||
+        !selection_mark_flows(dataflow, &reconciler.selection, err))
         return false;
     /* A removed flow that came back must not go on from a cursor whose rows are gone. */
     for (size_t i = 0; i < reconciler.stored_count; i++) {

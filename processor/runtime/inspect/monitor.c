@@ -18,6 +18,7 @@ struct Monitor {
     Buffer outlines[2]; /* without details, and with */
     uint64_t plan_count;
     _Atomic(Store *) store;
+    _Atomic(const char *) phase;
 };
 
 static SharedReading *shared_reading_new(void) {
@@ -83,6 +84,15 @@ void monitor_observe(Monitor *monitor, const Update *update, const Dataflow *dat
     monitor->latest = next;
     pthread_mutex_unlock(&monitor->mutex);
     monitor_return_reading(&earlier->reading);
+}
+
+void monitor_note_phase(Monitor *monitor, const char *phase) {
+    if (monitor)
+        atomic_store(&monitor->phase, phase);
+}
+
+const char *monitor_phase(Monitor *monitor) {
+    return atomic_load(&monitor->phase);
 }
 
 const Reading *monitor_borrow_reading(Monitor *monitor) {

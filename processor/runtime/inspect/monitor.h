@@ -26,6 +26,9 @@ void monitor_observe(Monitor *monitor, const Update *update, const Dataflow *dat
 
 /* For any thread. */
 
+/* In a cluster: what the instance does while it runs no shards, as a static word; or NULL. */
+void monitor_note_phase(Monitor *monitor, const char *phase); /* accepts a NULL monitor */
+const char *monitor_phase(Monitor *monitor);
 /* The latest reading, to be given back. Holding it delays nobody. */
 const Reading *monitor_borrow_reading(Monitor *monitor);
 void monitor_return_reading(const Reading *reading);

@@ -1,6 +1,7 @@
 #include "processor/runtime/inspect/reading.h"
 
 #include "processor/runtime/sources/source.h"
+#include "processor/runtime/stages/flow_steps.h"
 
 static const char *copy_of(Arena *arena, const char *text) {
     return text ? arena_string(arena, bytes_of(text)) : NULL;
@@ -43,14 +44,10 @@ static void read_gauges(Arena *arena, const Update *update, const Flow *flow, in
     if (flow->is_silent && strcmp(reading->state, "running") == 0)
         reading->state = "rebuilding";
     reading->has_state = flow->step_count > 0;
-    for (const FlowStep *step = flow->steps; step != flow->steps + flow->step_count; step++) {
-        for (size_t i = 0; i < step->stored.state_count; i++) {
-            KeyedUsage usage = open_states_usage(&update->states, step->stored.state_ids[i]);
-            reading->state_entries += usage.entry_count;
-            reading->state_memory_bytes += usage.memory_bytes;
-            reading->state_stored_bytes += usage.stored_bytes;
-        }
-    }
+    KeyedUsage usage = flow_steps_usage(update, flow);
+    reading->state_entries = usage.entry_count + flow->usage_elsewhere.entry_count;
+    reading->state_memory_bytes = usage.memory_bytes + flow->usage_elsewhere.memory_bytes;
+    reading->state_stored_bytes = usage.stored_bytes + flow->usage_elsewhere.stored_bytes;
     const FlowTotals *totals = flow->totals;
     for (size_t i = 0; i < flow_expectation_count(flow); i++) {
         uint64_t failed = totals->violations ? totals->violations[i] : 0;
@@ -114,7 +111,8 @@ static void read_dataflow(Reading *reading, const Dataflow *dataflow) {
     for (size_t i = 0; i < dataflow->graph->table_count; i++) {
         const StoredTable *table = &dataflow->tables[i].stored;
         ARENA_PUSH(arena, reading->tables, reading->table_count,
-                   (TableReading){copy_of(arena, table->name), table->extent.row_count});
+                   (TableReading){copy_of(arena, table->name),
+                                  table->extent.row_count + dataflow->tables[i].rows_elsewhere});
     }
 }
 
@@ -137,9 +135,7 @@ static SinkReading read_sink(Arena *arena, const Sink *sink, int64_t now_us) {
     return (SinkReading){.name = copy_of(arena, sink->outbox.name),
                          .is_topic = !sink->is_webhook,
                          .has_failed = sink->status.state == SENDER_FAILED,
-                         .unsent_bytes = sink->outbox.byte_count > sink->status.sent_bytes
-                                             ? sink->outbox.byte_count - sink->status.sent_bytes
-                                             : 0,
+                         .unsent_bytes = sink_unsent_bytes(sink) + sink->elsewhere.unsent_bytes,
                          .stalled_us = sink_stalled_us(sink, now_us)};
 }
 
@@ -152,7 +148,7 @@ void reading_take(Reading *reading, const Update *update, const Dataflow *datafl
     reading->mode = update_mode_name(update->asked);
     reading->error_class = copy_of(arena, status->error_class);
     reading->error = copy_of(arena, status->error);
-    reading->records_read = update->progress.records_read;
+    reading->records_read = update->progress.records_read + update->records_read_elsewhere;
     reading->rows_written = update->progress.rows_written;
     reading->commits = update->counters.version;
     if (dataflow)
@@ -165,8 +161,8 @@ void reading_take(Reading *reading, const Update *update, const Dataflow *datafl
     for (size_t i = 0; i < update->webhooks.count; i++) {
         SinkReading sink = read_sink(arena, update->webhooks.sinks[i], reading->taken_us);
         WebhookProgress progress = webhooks_progress(&update->webhooks, i);
-        sink.delivered = progress.delivered;
-        sink.given_up = progress.given_up;
+        sink.delivered = progress.delivered + update->webhooks.sinks[i]->elsewhere.delivered;
+        sink.given_up = progress.given_up + update->webhooks.sinks[i]->elsewhere.given_up;
         if (progress.waiting_since_us && progress.waiting_since_us < reading->taken_us)
             sink.stalled_us = reading->taken_us - progress.waiting_since_us;
         ARENA_PUSH(arena, reading->sinks, reading->sink_count, sink);

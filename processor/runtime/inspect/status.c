@@ -4,13 +4,13 @@
 #include "processor/runtime/inspect/waiting.h"
 #include "processor/runtime/inspect/wording.h"
 #include "processor/runtime/sources/kafka/topic_schemas.h"
+#include "processor/runtime/state_view.h"
 #include "state/keyed/keyed_pool.h"
 #include "state/outbox.h"
 
 typedef struct {
     PipelineReport *report;
     Arena *arena;
-    Store *store;
     Snapshot *snapshot;
     StoredFlow *flows;
     size_t flow_count;
@@ -174,29 +174,83 @@ static void free_schemas(void *schemas) {
     topic_schemas_free(schemas);
 }
 
+/* Each partition is furthest on the shard that reads it. */
+static void add_input_part(InputReport *whole, const InputReport *part) {
+    whole->lag += part->lag;
+    for (size_t i = 0; i < part->kafka.count; i++) {
+        const CursorEntry *entry = &part->kafka.entries[i];
+        CursorEntry *known = kafka_cursor_find(&whole->kafka, entry->topic, entry->partition);
+        if (!known)
+            kafka_cursor_add(&whole->kafka, *entry);
+        else if (entry->next > known->next)
+            *known = *entry;
+    }
+}
+
+static void add_flow_part(FlowReport *whole, const FlowReport *part) {
+    whole->is_recomputing |= part->is_recomputing;
+    whole->state_entries += part->state_entries;
+    whole->state_bytes += part->state_bytes;
+    whole->unsent_bytes += part->unsent_bytes;
+    if (part->status.due_us < whole->status.due_us)
+        whole->status.due_us = part->status.due_us;
+    for (size_t i = 0; i < whole->input_count && i < part->input_count; i++)
+        add_input_part(&whole->inputs[i], &part->inputs[i]);
+    for (size_t i = 0; i < whole->clock_count && i < part->clock_count; i++) {
+        whole->clocks[i].is_idle &= part->clocks[i].is_idle;
+        if (part->clocks[i].greatest_us > whole->clocks[i].greatest_us)
+            whole->clocks[i].greatest_us = part->clocks[i].greatest_us;
+    }
+}
+
+static bool load_stores(PipelineReport *report, const StateView *state, const Graph *graph,
+                        int64_t now_us, Error *err) {
+    PipelineReport blank = *report;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < state->count; i++) {
+        PipelineReport part = blank;
+        Gathering self = {i ? &part : report, report->arena,
+                          .snapshot = snapshot_open(state->stores[i], err), .now_us = now_us};
+        ok = self.snapshot && load(&self, graph, err);
+        snapshot_close(self.snapshot);
+        for (size_t j = 0; ok && j < part.flow_count && j < report->flow_count; j++)
+            add_flow_part(&report->flows[j], &part.flows[j]);
+    }
+    return ok;
+}
+
+static void note_instances(PipelineReport *report, const Mirror *mirror) {
+    for (size_t i = 0; i < mirror->claim_count; i++) {
+        Claim claim = mirror->claims[i];
+        claim.request = claim.failure = (Bytes){0};
+        if (claim.phase != PHASE_GONE)
+            ARENA_PUSH(report->arena, report->instances, report->instance_count, claim);
+    }
+    report->is_running = report->instance_count > 0;
+}
+
 bool status_gather(Arena *arena, const Settings *settings, bool offline, Host *host,
                    PipelineReport *report, Error *err) {
     *report = (PipelineReport){.arena = arena, .settings = settings, .state = "new"};
-    Gathering self = {report, arena, .store = store_open_to_read(settings->state_dir, err),
-                      .now_us = host_wall_us(host)};
-    if (!self.store)
-        return error_is(err, "STATE_NOT_FOUND");
     Reporter reporter = {host, settings};
+    StateView state = {0};
+    if (!state_view_open(&state, &reporter, MIRROR_WITH_CLAIMS, err))
+        return error_is(err, "STATE_NOT_FOUND");
     TopicSchemas *schemas = ARENA_NEW(arena, TopicSchemas);
-    topic_schemas_init(schemas, settings, self.store, NULL);
+    topic_schemas_init(schemas, settings, state.stores[0], NULL);
     arena_defer(arena, free_schemas, schemas);
     Diagnostics diagnostics = {0};
     const Graph *graph = graph_build(arena, settings, &schemas->graph_host, &diagnostics);
     if (!graph)
         report_diagnostics(&reporter, &diagnostics);
     diagnostics_free(&diagnostics);
-
     /* Before the snapshot, which then has the last commit of a run that has ended. */
-    report->is_running = store_has_writer(self.store);
-    self.snapshot = snapshot_open(self.store, err);
-    bool ok = self.snapshot && load(&self, graph, err);
-    snapshot_close(self.snapshot);
-    store_close(self.store);
+    if (state.own)
+        report->is_running = store_has_writer(state.own);
+    else
+        note_instances(report, &state.mirror);
+    bool ok = load_stores(report, &state, graph, host_wall_us(host), err);
+    state_view_close(&state);
     if (!ok)
         return false;
     lag_measure(report, &reporter, offline);

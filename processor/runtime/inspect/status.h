@@ -3,6 +3,7 @@
 #pragma once
 
 #include "processor/plan/graph.h"
+#include "processor/runtime/cluster/members/claim.h"
 #include "processor/runtime/host.h"
 #include "processor/runtime/sources/kafka/cursor.h"
 #include "state/stored_flow.h"
@@ -53,6 +54,8 @@ typedef struct {
     bool is_running;
     const char *state; /* of the latest update, in lower case */
     StoredStatus status;
+    Claim *instances; /* of a cluster */
+    size_t instance_count;
     FlowReport *flows;
     size_t flow_count;
 } PipelineReport;

@@ -59,6 +59,16 @@ static void write_flow(Buffer *out, const PipelineReport *report, const FlowRepo
     write_line(out, "waiting", flow->waits_for);
 }
 
+static const char *instance_words(Arena *arena, const Claim *claim) {
+    const char *words = arena_printf(arena, "%s: %s", claim->host, phase_name(claim->phase));
+    if (claim->shards.count)
+        words = arena_printf(arena, "%s%s %s", words, claim->phase == PHASE_WAITING ? " with" : "",
+                             shard_range_text(arena, claim->shards));
+    return claim->phase == PHASE_RESTORING
+               ? arena_printf(arena, "%s, %u%%", words, claim->restored_percent)
+               : words;
+}
+
 void status_write_text(Buffer *out, const PipelineReport *report) {
     const char *id = report->settings->id;
     if (report->is_running)
@@ -69,6 +79,8 @@ void status_write_text(Buffer *out, const PipelineReport *report) {
         buffer_printf(out, "Pipeline \"%s\" is not running. Its last update: %s.\n", id,
                       report->state);
     write_error(out, report, &report->status);
+    for (size_t i = 0; i < report->instance_count; i++)
+        write_line(out, i ? "" : "instances", instance_words(report->arena, &report->instances[i]));
     for (size_t i = 0; i < report->flow_count; i++)
         write_flow(out, report, &report->flows[i]);
 }
@@ -122,10 +134,29 @@ static void put_inputs(Buffer *out, const PipelineReport *report, const FlowRepo
     buffer_put(out, ']');
 }
 
+static void put_instances(Buffer *out, const PipelineReport *report) {
+    buffer_puts(out, ",\"instances\":[");
+    for (size_t i = 0; i < report->instance_count; i++) {
+        const Claim *claim = &report->instances[i];
+        buffer_puts(out, i ? ",{" : "{");
+        put_text(out, report, "id", claim->instance);
+        put_text(out, report, "host", claim->host);
+        put_text(out, report, "state", phase_name(claim->phase));
+        buffer_printf(out, ",\"first_shard\":%u,\"shards\":%u", claim->shards.first,
+                      claim->shards.count);
+        if (claim->phase == PHASE_RESTORING)
+            buffer_printf(out, ",\"restored_percent\":%u", claim->restored_percent);
+        buffer_put(out, '}');
+    }
+    buffer_put(out, ']');
+}
+
 void status_write_json(Buffer *out, const PipelineReport *report) {
     buffer_put(out, '{');
     put_text(out, report, "pipeline", report->settings->id);
     put_state(out, report, report->state, &report->status);
+    if (report->settings->cluster.is_on)
+        put_instances(out, report);
     buffer_puts(out, "}\n");
     for (size_t i = 0; i < report->flow_count; i++) {
         const FlowReport *flow = &report->flows[i];

@@ -8,7 +8,7 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const Table *)a)->stored.name, ((const Table *)b)->stored.name);
 }
 
-bool stored_tables_load(StoredTables *tables, Arena *arena, Store *store, Error *err) {
+static bool load(StoredTables *tables, Arena *arena, Store *store, Error *err) {
     *tables = (StoredTables){0};
     Snapshot *snapshot = snapshot_open(store, err);
     const char **names = NULL;
@@ -22,9 +22,27 @@ bool stored_tables_load(StoredTables *tables, Arena *arena, Store *store, Error 
         ok = table_load(arena, snapshot, names[i], &items[i], err);
     if (ok) {
         qsort(items, count, sizeof *items, compare_names);
-        *tables = (StoredTables){store, items, count, arena_copy(arena, open_events)};
+        *tables = (StoredTables){store, items, count, arena_copy(arena, open_events), NULL};
     }
     snapshot_close(snapshot);
+    return ok;
+}
+
+bool stored_tables_load(StoredTables *tables, Arena *arena, Store *const *stores, uint32_t count,
+                        Error *err) {
+    StoredTables *last = tables;
+    bool ok = load(tables, arena, stores[0], err);
+    for (uint32_t i = 1; ok && i < count; i++) {
+        last = last->next = ARENA_NEW(arena, StoredTables);
+        ok = load(last, arena, stores[i], err);
+        for (Table *table = tables->items; table != tables->items + tables->count; table++) {
+            const Table *part = stored_tables_find(last, table->stored.name);
+            table->stored.extent.row_count += part ? part->stored.extent.row_count : 0;
+            table->stored.extent.has_changes |= part && part->stored.extent.has_changes;
+        }
+    }
+    if (!ok)
+        *tables = (StoredTables){0};
     return ok;
 }
 

@@ -73,9 +73,18 @@ static bool read_changes(Scan *scan, Error *err) {
     return ok && commits_read(&reader.base, first, self->table->stored.extent.segment_count, err);
 }
 
-static bool read_nothing(Scan *scan, Error *err) {
-    (void)scan, (void)err;
-    return true;
+static bool read_parts(Scan *scan, Error *err) {
+    TableScan *self = (TableScan *)scan;
+    const Relation *relation = scan->input->leaf->relation;
+    for (;;) {
+        /* The event log is missing for a moment in a new store. */
+        if (self->table && !(relation->changes ? read_changes : read_table)(scan, err))
+            return false;
+        if (!(self->tables = self->tables->next))
+            return true;
+        self->table = stored_tables_find(self->tables, relation->name);
+        self->store = self->tables->store;
+    }
 }
 
 uint64_t table_scan_count_segments(Arena *arena, Store *own, const Table *table, const Plan *root,
@@ -91,9 +100,6 @@ uint64_t table_scan_count_segments(Arena *arena, Store *own, const Table *table,
 Scan *table_scan_open(Scan base, const StoredTables *tables, const Table *table) {
     TableScan *self = ARENA_NEW(base.execution->arena, TableScan);
     *self = (TableScan){base, tables, table, table ? table_store(table, tables->store) : NULL};
-    /* The event log is missing for a moment in a new store. */
-    self->base.read = self->table ? read_table : read_nothing;
-    if (base.input->leaf->relation->changes)
-        self->base.read = read_changes;
+    self->base.read = read_parts;
     return &self->base;
 }

@@ -14,8 +14,9 @@ struct Express {
     atomic_ulong unsettled[SLOT_COUNT]; /* records, by block */
 };
 
-static void settle(void *context, void *ticket, bool has_arrived) {
-    if (!has_arrived)
+static void settle(void *context, void *ticket, int64_t offset, const Error *failure) {
+    (void)offset;
+    if (failure)
         atomic_store(&((Express *)context)->is_open, false);
     atomic_fetch_sub((atomic_ulong *)ticket, 1);
 }

@@ -1,5 +1,6 @@
 #include "processor/runtime/sinks/sinks.h"
 
+#include "processor/runtime/cluster/shard.h"
 #include "processor/runtime/update_state.h"
 #include "processor/runtime/webhooks/message_block.h"
 
@@ -20,6 +21,14 @@ static Options copy_options(Arena *arena, const Options *options) {
 
 const char *commits_topic_name(Arena *arena, const char *pipeline) {
     return arena_printf(arena, "%s.weir-commits", pipeline);
+}
+
+const char *sender_id(Arena *arena, const char *pipeline, const char *topic) {
+    return arena_printf(arena, "%s.weir.%s", pipeline, topic);
+}
+
+static SenderStatus status_of(const Sink *sink) {
+    return sink->output ? shard_output_status(sink->output) : sender_status(sink->sender);
 }
 
 static Outbox find_outbox(Update *update, const char *topic) {
@@ -47,7 +56,9 @@ Sink *sinks_open(Update *update, const TopicSpec *topic, SinkChoice choice, Erro
     const char *name = arena_string(arena, bytes_of(topic->name));
     const char *pipeline = update->settings->id;
     Sink *sink = ARENA_NEW(arena, Sink);
+    uint64_t last_id = update->counters.id;
     *sink = sink_as_stored(update, name);
+    bool is_new = sink->outbox.id > last_id;
     SenderSpec spec = {
         .reporter = &update->reporter,
         .store = update->store,
@@ -55,13 +66,18 @@ Sink *sinks_open(Update *update, const TopicSpec *topic, SinkChoice choice, Erro
         .writer = {.topic = name,
                    .commits_topic = commits_topic_name(arena, pipeline),
                    .replication_factor = topic->replication_factor,
-                   .transactional_id = arena_printf(arena, "%s.weir.%s", pipeline, name)},
+                   .transactional_id = sender_id(arena, pipeline, name)},
         .topic = {name, topic->partition_count, topic->replication_factor,
                   copy_options(arena, &topic->config)},
         .outbox = sink->outbox,
         .choice = choice,
     };
-    sink->sender = sender_start(&spec);
+    if (!update->shard)
+        sink->sender = sender_start(&spec);
+    else if (!(sink->output =
+                   shard_output_open(update->shard, topic, &sink->outbox, is_new, choice, err)))
+        return NULL;
+    sink->is_changed = update->shard && is_new;
     ARENA_PUSH(arena, sinks->items, sinks->count, sink);
     return sink;
 }
@@ -82,7 +98,7 @@ bool sinks_wait_started(Update *update, Error *err) {
         Sink *sink = update->sinks.items[i];
         while (sink->status.state == SENDER_STARTING) {
             uint64_t seen = wakeup_count(&host->wakeup);
-            sink->status = sender_status(sink->sender);
+            sink->status = status_of(sink);
             if (sink->status.state == SENDER_FAILED && !sink->status.has_started) {
                 sink->failure_is_reported = true;
                 *err = *sender_error(sink->sender);
@@ -111,7 +127,7 @@ bool sinks_commit_takeovers(Update *update, Error *err) {
 void sinks_refresh(Update *update) {
     for (size_t i = 0; i < update->sinks.count; i++) {
         Sink *sink = update->sinks.items[i];
-        sink->status = sender_status(sink->sender);
+        sink->status = status_of(sink);
         if (sink->status.state != SENDER_FAILED || sink->failure_is_reported)
             continue;
         sink->failure_is_reported = true;
@@ -124,15 +140,20 @@ void sinks_refresh(Update *update) {
 typedef struct {
     size_t count;
     struct {
-        Sender *sender;
+        const Sink *sink;
         Outbox outbox;
     } items[];
 } Releases;
 
 static void release_output(void *context) {
     const Releases *releases = context;
-    for (size_t i = 0; i < releases->count; i++)
-        sender_release(releases->items[i].sender, &releases->items[i].outbox);
+    for (size_t i = 0; i < releases->count; i++) {
+        const Sink *sink = releases->items[i].sink;
+        if (sink->output)
+            shard_output_release(sink->output, &releases->items[i].outbox);
+        else
+            sender_release(sink->sender, &releases->items[i].outbox);
+    }
 }
 
 AfterCommit sinks_save(Update *update) {
@@ -141,7 +162,7 @@ AfterCommit sinks_save(Update *update) {
         &changes->arena, 1, sizeof *releases + update->sinks.count * sizeof releases->items[0]);
     for (size_t i = 0; i < update->sinks.count; i++) {
         Sink *sink = update->sinks.items[i];
-        uint64_t sent = sender_status(sink->sender).sent_blocks;
+        uint64_t sent = status_of(sink).sent_blocks;
         if (sent > sink->outbox.first) {
             host_reached(update->host, STEP_BEFORE_TRIM);
             outbox_trim(changes, &sink->outbox, sent);
@@ -149,7 +170,7 @@ AfterCommit sinks_save(Update *update) {
             continue;
         }
         outbox_save(changes, &sink->outbox);
-        releases->items[releases->count].sender = sink->sender;
+        releases->items[releases->count].sink = sink;
         releases->items[releases->count++].outbox = sink->outbox;
         sink->is_changed = false;
     }
@@ -158,7 +179,7 @@ AfterCommit sinks_save(Update *update) {
 
 static bool is_worth_waiting_for(Update *update, Sink *sink) {
     if (sink->status.state != SENDER_RUNNING || sink->status.sent_blocks == sink->outbox.end ||
-        sink->failure_is_reported)
+        sink->failure_is_reported || (update->shard && term_is_broken(update->shard->term)))
         return false;
     int64_t now_us = host_monotonic_us(update->host);
     Error err;
@@ -225,6 +246,11 @@ bool sinks_can_trim(const Sinks *sinks) {
         if (sinks->items[i]->status.sent_blocks > sinks->items[i]->outbox.first)
             return true;
     return false;
+}
+
+uint64_t sink_unsent_bytes(const Sink *sink) {
+    uint64_t sent_bytes = sink->status.sent_bytes;
+    return sink->outbox.byte_count > sent_bytes ? sink->outbox.byte_count - sent_bytes : 0;
 }
 
 bool sink_is_full(const Sink *sink) {

@@ -2,6 +2,7 @@
  * sender. They outlive any one plan. For the update's own thread. */
 #pragma once
 
+#include "processor/runtime/cluster/publisher.h"
 #include "processor/runtime/epochs/commit_writer.h"
 #include "processor/runtime/sinks/sender.h"
 
@@ -14,6 +15,10 @@ typedef struct {
     Outbox outbox; /* with what the next commit adds */
     size_t max_bytes;
     Sender *sender;
+    ShardOutput *output; /* in its place, in a cluster */
+    struct {
+        uint64_t unsent_bytes, delivered, given_up;
+    } elsewhere;      /* on the other shards */
     Express *express; /* in realtime mode */
 
     SenderStatus status; /* as of sinks_refresh */
@@ -30,6 +35,7 @@ typedef struct {
 } Sinks;
 
 const char *commits_topic_name(Arena *arena, const char *pipeline);
+const char *sender_id(Arena *arena, const char *pipeline, const char *topic); /* transactional */
 /* For output of no one flow: --sinks, or else the pipeline's own pipelines.reset.sinks. */
 SinkChoice sinks_usual_choice(const Update *update);
 /* With the stored outbox of that name, or a new one. Nothing sends it yet. */
@@ -57,6 +63,7 @@ void sinks_free(Sinks *sinks);
 
 /* Takes `records`. */
 void sink_append(Update *update, Sink *sink, Buffer *records, Bytes covers);
+uint64_t sink_unsent_bytes(const Sink *sink);
 bool sink_is_full(const Sink *sink);
 /* How long it has had output to send and made no progress. */
 int64_t sink_stalled_us(const Sink *sink, int64_t now_us);

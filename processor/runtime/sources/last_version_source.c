@@ -91,7 +91,7 @@ static void free_source(Source *source) {
 
 bool flow_awaits_last_version(const Flow *flow) {
     for (size_t i = 0; i < flow->input_count; i++)
-        if (flow->inputs[i].relation->kind == RELATION_LAST_VERSION &&
+        if (flow->inputs[i].source->vtable->read == read_change &&
             is_behind((LastVersionSource *)flow->inputs[i].source))
             return true;
     return false;

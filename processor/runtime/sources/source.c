@@ -1,4 +1,5 @@
 #include "processor/runtime/sources/source.h"
+#include "processor/runtime/cluster/shard.h"
 
 static Source *(*const constructors[])(Dataflow *dataflow, Input *input, Error *err) = {
     [RELATION_TABLE] = table_source_new,     [RELATION_TOPIC] = kafka_source_new,
@@ -15,7 +16,10 @@ bool source_attach(Dataflow *dataflow, Input *input, Error *err) {
             return true;
         }
     }
-    input->source = constructors[input->relation->kind](dataflow, input, err);
+    const Shard *shard = dataflow->update->shard;
+    RelationKind kind = input->relation->kind;
+    bool is_absent = shard && shard->index && kind != RELATION_TABLE && !input_reads_kafka(input);
+    input->source = (is_absent ? absent_source_new : constructors[kind])(dataflow, input, err);
     if (!input->source)
         return false;
     ARENA_PUSH(dataflow->arena, dataflow->sources, dataflow->source_count, input->source);

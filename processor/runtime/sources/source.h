@@ -8,15 +8,18 @@
 /* The input bytes of one epoch, which bounds memory and the size of a commit. */
 enum { EPOCH_BYTES = 12 << 20, LEAST_EPOCH_BYTES = 2 << 20, EPOCHS_IN_STATE_MEMORY = 42 };
 
-static inline size_t epoch_budget(const Dataflow *dataflow) {
-    if (dataflow->update->host->epoch_bytes)
-        return dataflow->update->host->epoch_bytes;
-    /* Commits under way take many times their input, outside state.memory, so they shrink with it.
-     */
-    size_t bytes = dataflow->update->settings->state_memory_bytes / EPOCHS_IN_STATE_MEMORY;
+/* Commits under way take many times their input, outside state.memory, so they shrink with it. */
+static inline size_t epoch_budget_of(const Settings *settings) {
+    size_t bytes = settings->state_memory_bytes / EPOCHS_IN_STATE_MEMORY;
     return bytes < LEAST_EPOCH_BYTES ? LEAST_EPOCH_BYTES
            : bytes < EPOCH_BYTES     ? bytes
                                      : EPOCH_BYTES;
+}
+
+static inline size_t epoch_budget(const Dataflow *dataflow) {
+    const Update *update = dataflow->update;
+    return update->host->epoch_bytes ? update->host->epoch_bytes
+                                     : epoch_budget_of(update->settings);
 }
 
 /* How long reading goes on when no record is waiting. */
@@ -47,15 +50,6 @@ typedef struct {
     bool is_lagging;      /* an active flow has stored rows to read */
     int64_t next_poll_us; /* when to look for input that wakes nobody; 0 for never */
 } SourceStatus;
-
-/* What an input is known not to have read. */
-typedef struct {
-    bool has_records, has_files; /* which of the counts apply */
-    uint64_t records, files;
-    uint64_t bytes;               /* for records, by the mean size of those read so far */
-    int64_t unheard_since_us;     /* monotonic: since when its broker has been silent; or 0 */
-    const Error *registry_outage; /* if it waits for a schema */
-} Unread;
 
 typedef struct {
     /* Takes another input if it can serve it. Optional. */
@@ -93,6 +87,9 @@ struct Source {
 static inline void input_measure(const Input *input, Unread *unread) {
     if (input->source->vtable->measure)
         input->source->vtable->measure(input->source, input, unread);
+    unread->records += input->unread_elsewhere.records;
+    unread->files += input->unread_elsewhere.files;
+    unread->bytes += input->unread_elsewhere.bytes;
 }
 
 /* Gives the input to a source that has its relation, or to a new one. */
@@ -107,6 +104,7 @@ Source *file_source_new(Dataflow *dataflow, Input *input, Error *err);
 Source *kafka_source_new(Dataflow *dataflow, Input *input, Error *err);
 Source *one_row_source_new(Dataflow *dataflow, Input *input, Error *err);
 Source *range_source_new(Dataflow *dataflow, Input *input, Error *err);
+Source *absent_source_new(Dataflow *dataflow, Input *input, Error *err);
 Source *last_version_source_new(Dataflow *dataflow, Input *input, Error *err);
 
 /* Whether it has applied a snapshot that last_snapshot_version() has yet to give. */

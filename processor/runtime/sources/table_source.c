@@ -2,6 +2,7 @@
  * lags reads stored segments, which the workers share in order. */
 #include "processor/runtime/sources/table_source.h"
 
+#include "processor/runtime/cluster/shard.h"
 #include "processor/runtime/clustering/skipping.h"
 #include "processor/runtime/control/fence.h"
 #include "processor/runtime/external/foreign_tables.h"
@@ -128,6 +129,14 @@ static void status(Source *source, SourceStatus *status) {
     status->is_lagging |= unread && input_is_active(self->input);
 }
 
+/* Shard 0 has the rows that a cluster has adopted, and other shards may take them back. So such a
+ * table makes sense only when all shards read it up to the same commit. */
+static bool is_read_whole(const TableSource *self) {
+    const Shard *shard = self->base.dataflow->update->shard;
+    return shard && shard->term->charter.ledger.was_adopted &&
+           self->table->stored.extent.may_change;
+}
+
 static bool prepare(Source *source, Epoch *epoch) {
     TableSource *self = (TableSource *)source;
     Input *input = self->input;
@@ -136,14 +145,19 @@ static bool prepare(Source *source, Epoch *epoch) {
     bool follows_writer = !self->is_system && self->fence == UINT64_MAX;
     self->end = self->next;
     self->past = (PastBacklog){.arena = &epoch->arena};
-    input->is_live = input_is_active(input) && is_level && follows_writer;
+    input->is_live = input_is_active(input) && is_level && follows_writer &&
+                     !(is_read_whole(self) && input->flow->agreed.is_lagging);
     self->misses_epoch = !input->is_live && follows_writer;
     if (input->is_live)
         ARENA_PUSH(&epoch->arena, table->live, table->live_count, input);
     Error err;
+    if (input_is_active(input) && !is_level && is_read_whole(self))
+        self->end = readable_end(self) - 1;
+    size_t unlimited = SIZE_MAX;
     if (input_is_active(input) && !is_level &&
-        !table_plan_read(source->dataflow->update, table, &self->end, &epoch->bytes_left,
-                         &self->past, &err)) {
+        !table_plan_read(source->dataflow->update, table, &self->end,
+                         is_read_whole(self) ? &unlimited : &epoch->bytes_left, &self->past,
+                         &err)) {
         flow_abort(&source->dataflow->workers[0], input, &err);
         return false;
     }

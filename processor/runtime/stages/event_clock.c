@@ -147,14 +147,14 @@ void event_clock_note_held(const Flow *flow) {
 
 /* A table that is quiet because its feeder's window is still open has more to come. */
 static int64_t idle_ceiling(const Flow *flow) {
-    return shifted(held_by_feeders(flow), -MILLISECOND_US);
+    return shifted(flow->clock.held_us, -MILLISECOND_US);
 }
 
 /* On a silent stream it goes only as far as closes what is open, so that it makes few later rows
  * late, and never past what the clock would give. Doubling the stride keeps the steps few. */
 static int64_t idle_watermark(Flow *flow, int64_t now_us) {
     EventClock *clock = &flow->clock;
-    int64_t due_us = event_clock_next_due(flow), limit_us = earlier(now_us, idle_ceiling(flow));
+    int64_t due_us = clock->due_us, limit_us = earlier(now_us, idle_ceiling(flow));
     for (size_t i = 0; i < clock->stored.input_count; i++)
         limit_us = earlier(limit_us, shifted(now_us, -clock->taps[i].plan->delay_us));
     /* What it has passed already is only waiting to be freed. */
@@ -168,19 +168,33 @@ static int64_t idle_watermark(Flow *flow, int64_t now_us) {
     return whole_milliseconds(earlier(step_us, limit_us));
 }
 
-bool event_clock_advance(Flow *flow, Arena *arena, int64_t now_us) {
+void event_clock_read(Flow *flow, Arena *arena, int64_t now_us) {
+    EventClock *clock = &flow->clock;
+    for (size_t i = 0; i < clock->stored.input_count; i++) {
+        const InputWatermark *input = &clock->stored.inputs[i];
+        ClockTap *tap = &clock->taps[i];
+        take_notes(flow, i, arena, now_us);
+        tap->greatest_us = input_watermark_greatest(input);
+        tap->slowest_us = tap->backlog.is_behind ? reached_time(input, &tap->backlog) : INT64_MAX;
+        /* Producers need time to come back too, so an outage is no silence. */
+        tap->heard_us = later(input->last_row_us, tap->backlog.outage_end_us);
+    }
+    if (clock->stored.input_count && flow->def->watermark.idle_timeout_us) {
+        clock->due_us = event_clock_next_due(flow);
+        clock->held_us = held_by_feeders(flow);
+    }
+}
+
+bool event_clock_advance(Flow *flow, int64_t now_us) {
     EventClock *clock = &flow->clock;
     int64_t timeout_us = flow->def->watermark.idle_timeout_us, least_us = INT64_MAX;
     bool all_idle = true;
     for (size_t i = 0; i < clock->stored.input_count; i++) {
         InputWatermark *input = &clock->stored.inputs[i];
         const ClockTap *tap = &clock->taps[i];
-        take_notes(flow, i, arena, now_us);
-        int64_t reached_us = whole_milliseconds(reached_time(input, &tap->backlog));
+        int64_t reached_us = whole_milliseconds(earlier(tap->greatest_us, tap->slowest_us));
         input->watermark_us = later(input->watermark_us, shifted(reached_us, -tap->plan->delay_us));
-        /* Producers need time to come back too, so an outage is no silence. */
-        int64_t quiet_us = now_us - later(input->last_row_us, tap->backlog.outage_end_us);
-        if (timeout_us && !tap->backlog.is_behind && quiet_us >= timeout_us) {
+        if (timeout_us && !tap->backlog.is_behind && now_us - tap->heard_us >= timeout_us) {
             least_us = earlier(least_us, later(input->watermark_us, idle_ceiling(flow)));
             continue;
         }

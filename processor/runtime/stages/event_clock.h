@@ -10,12 +10,17 @@ typedef struct Flow Flow;
 
 typedef struct {
     const Plan *plan;
-    Backlog backlog; /* of this epoch */
+    /* Of this epoch. */
+    Backlog backlog;
+    int64_t greatest_us; /* of the times seen */
+    int64_t slowest_us;  /* that rows which are still to come have reached */
+    int64_t heard_us;    /* by the wall clock: its last row, or the end of an outage */
 } ClockTap;
 
 typedef struct {
     StoredWatermark stored;
-    ClockTap *taps; /* as stored.inputs */
+    ClockTap *taps;          /* as stored.inputs */
+    int64_t due_us, held_us; /* of this epoch, for an idle timeout */
     int64_t idle_stride_us;
     int64_t ceiling_us; /* past it lie rows that a sink which is being rebuilt has not had */
     bool has_ceiling;
@@ -27,8 +32,10 @@ MUST_CHECK bool event_clock_open(Flow *flow, Arena *arena, Snapshot *snapshot, b
                                  int64_t now_us, Error *err);
 /* Readies the workers for an epoch. */
 void event_clock_begin(Flow *flow, int64_t now_us);
-/* Takes the workers' notes, given the taps' backlog. Returns whether the watermark moved. */
-bool event_clock_advance(Flow *flow, Arena *arena, int64_t now_us);
+/* Takes the workers' notes, given the taps' backlog. */
+void event_clock_read(Flow *flow, Arena *arena, int64_t now_us);
+/* After that. Returns whether the watermark moved. */
+bool event_clock_advance(Flow *flow, int64_t now_us);
 /* Tells the flow's table the earliest time in the rows that it or its feeders have yet to write,
  * and will write by an idle timeout at the latest. The table's readers do not idle past that. */
 void event_clock_note_held(const Flow *flow);

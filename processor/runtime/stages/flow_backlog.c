@@ -68,5 +68,5 @@ bool flow_batch_is_behind(const Flow *flow) {
     for (size_t i = 0; i < flow->input_count; i++)
         if (!flow->inputs[i].leaf->streaming && flow->inputs[i].backlog.is_behind)
             return true;
-    return false;
+    return flow->agreed.batch_is_behind;
 }

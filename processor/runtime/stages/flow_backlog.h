@@ -7,5 +7,5 @@
  * far, and adds it to its table's. Call it for each flow in order, after tables_clear_backlog. */
 void flow_note_backlog(Flow *flow, Arena *arena);
 void tables_clear_backlog(Dataflow *dataflow);
-/* Whether a batch input of the flow has a backlog. */
+/* Whether a batch input of the flow has a backlog, on any shard. */
 bool flow_batch_is_behind(const Flow *flow);

@@ -5,6 +5,7 @@
 #include "processor/plan/expr_text.h"
 #include "processor/plan/plan_text.h"
 #include "processor/plan/sources/scan.h"
+#include "processor/runtime/cluster/shard.h"
 #include "processor/runtime/control/skips.h"
 #include "state/key_hash.h"
 
@@ -17,13 +18,14 @@ static FlowStep *add_step(Arena *arena, Flow *flow, StepRole role, const char *s
     return &flow->steps[flow->step_count - 1];
 }
 
-static void add_operators(Dataflow *dataflow, Flow *flow, const Plan *plan) {
+static void add_operators(Dataflow *dataflow, Flow *flow, const Plan *plan, const Shard *shard) {
     for (size_t i = 0; i < plan->input_count; i++)
-        add_operators(dataflow, flow, plan->inputs[i]);
+        add_operators(dataflow, flow, plan->inputs[i], shard);
     if (!plan_is_keyed(plan))
         return;
     Arena *arena = dataflow->arena;
-    KeyedSetup setup = {arena, dataflow->worker_count, dataflow->update->states.shard_count};
+    KeyedSetup setup = {arena, dataflow->worker_count, dataflow->update->states.shard_count,
+                        shard ? shard->index : 0, shard ? shard->count : 0};
     KeyedOperator *op = keyed_operator_new(&setup, plan);
     StepRole role = plan->kind == PLAN_UPSERT    ? STEP_OF_OUTPUT
                     : plan->kind == PLAN_CDC     ? STEP_OF_TARGET
@@ -64,12 +66,13 @@ static void add_view_steps(Dataflow *dataflow, Flow *flow) {
     Plan *net = plan_net(
         arena, scan_new(arena, table_relation(arena, view->name, view->schema), false, view->pos));
     plan_prune(arena, net);
-    add_operators(dataflow, flow, net);
+    /* Each shard nets its own rows, so that a row is taken back where it was stored. */
+    add_operators(dataflow, flow, net, NULL);
     add_step(arena, flow, STEP_OF_BATCH, "faults", 1);
 }
 
 void flow_steps_plan(Dataflow *dataflow, Flow *flow) {
-    add_operators(dataflow, flow, flow->def->plan);
+    add_operators(dataflow, flow, flow->def->plan, dataflow->update->shard);
     if (flow_is_view(flow))
         add_view_steps(dataflow, flow);
     else if (flow->table && flow->def->plan->retracts && !flow_is_cdc(flow))
@@ -93,6 +96,19 @@ void flow_steps_close(Dataflow *dataflow, const Flow *flow) {
     for (size_t i = 0; i < flow->step_count; i++)
         for (size_t j = 0; j < flow->steps[i].stored.state_count; j++)
             open_states_close(&dataflow->update->states, flow->steps[i].stored.state_ids[j]);
+}
+
+KeyedUsage flow_steps_usage(const Update *update, const Flow *flow) {
+    KeyedUsage total = {0};
+    for (const FlowStep *step = flow->steps; step != flow->steps + flow->step_count; step++) {
+        for (size_t i = 0; i < step->stored.state_count; i++) {
+            KeyedUsage usage = open_states_usage(&update->states, step->stored.state_ids[i]);
+            total.entry_count += usage.entry_count;
+            total.memory_bytes += usage.memory_bytes;
+            total.stored_bytes += usage.stored_bytes;
+        }
+    }
+    return total;
 }
 
 uint64_t flow_batch_fingerprint(const Dataflow *dataflow, const Flow *flow) {

@@ -11,5 +11,6 @@ void flow_steps_plan(Dataflow *dataflow, Flow *flow);
 MUST_CHECK bool flow_steps_open(Dataflow *dataflow, Flow *flow, Error *err);
 /* Forgets the state that is in memory. */
 void flow_steps_close(Dataflow *dataflow, const Flow *flow);
+KeyedUsage flow_steps_usage(const Update *update, const Flow *flow);
 /* Changes whenever the flow would make something else of its batch inputs. */
 uint64_t flow_batch_fingerprint(const Dataflow *dataflow, const Flow *flow);

@@ -1,5 +1,6 @@
 #include "processor/runtime/stages/stages.h"
 
+#include "processor/runtime/cluster/lockstep/epochs.h"
 #include "processor/runtime/flows/flow_worker.h"
 #include "processor/runtime/sources/source.h"
 #include "processor/runtime/stages/flow_backlog.h"
@@ -29,10 +30,12 @@ static void allow_frees(const Dataflow *dataflow, const Flow *flow, size_t stage
 
 static bool run_steps(Dataflow *dataflow, Flow *flow, bool has_news, bool has_moved) {
     bool has_run = false;
-    for (size_t i = 0; i < flow->workers[0]->tree.stage_count && !flow_has_failure(flow); i++) {
+    for (size_t i = 0; i < flow->workers[0]->tree.stage_count && flow_goes_on(flow); i++) {
         const FlowStep *step = &flow->steps[i];
         bool has_rows = has_input(flow, i);
-        if (!has_rows && !has_news && !(has_moved && step->plan->streaming) &&
+        /* On some shard, an earlier step may have given it rows. */
+        bool may_have_rows = has_rows || (dataflow->update->shard && has_run);
+        if (!may_have_rows && !has_news && !(has_moved && step->plan->streaming) &&
             !has_more_to_free(flow, i))
             continue;
         bool outlives_inputs =
@@ -48,9 +51,8 @@ static bool run_steps(Dataflow *dataflow, Flow *flow, bool has_news, bool has_mo
     return has_run;
 }
 
-/* A window that closed meanwhile would meet only a part of that side. */
-static bool waits_for_static_side(const Flow *flow) {
-    for (size_t i = 0; i < flow->input_count && !flow->batch_is_level; i++)
+static bool has_paused_stream(const Flow *flow) {
+    for (size_t i = 0; i < flow->input_count; i++)
         if (flow->inputs[i].leaf->streaming && flow->inputs[i].is_paused)
             return true;
     return false;
@@ -64,11 +66,16 @@ static void fail_on_fault(Flow *flow) {
 }
 
 static bool run_flow(Dataflow *dataflow, Flow *flow, Epoch *epoch) {
-    bool was_level = flow->batch_is_level;
+    bool was_level = flow->batch_is_level, is_paused = has_paused_stream(flow);
+    event_clock_read(flow, dataflow->arena, epoch->commit.time_us);
+    lockstep_begin_flow(dataflow, flow, &is_paused);
+    if (!flow_goes_on(flow))
+        return false;
     flow->batch_is_level = flow->is_resting || !flow_batch_is_behind(flow);
     bool has_news = !flow->has_run || (flow->batch_is_level && !was_level);
-    bool has_moved = !waits_for_static_side(flow) &&
-                     event_clock_advance(flow, dataflow->arena, epoch->commit.time_us);
+    /* While a static side loads, a window that closed would meet only a part of it. */
+    bool has_moved =
+        (!is_paused || flow->batch_is_level) && event_clock_advance(flow, epoch->commit.time_us);
     flow->has_run = true;
     flow->is_unsettled = false;
     bool has_run = run_steps(dataflow, flow, has_news, has_moved);
@@ -77,10 +84,13 @@ static bool run_flow(Dataflow *dataflow, Flow *flow, Epoch *epoch) {
     flow->fault_is_judged = has_run && flow->batch_is_level;
     if (flow->fault_is_judged && (flow->def->is_once || flow->def->reads_snapshots))
         fail_on_fault(flow);
-    bool is_complete = flow->batch_is_level && !flow_awaits_last_version(flow);
+    bool awaits_version = flow_awaits_last_version(flow);
+    if (flow->def->reads_snapshots && flow_goes_on(flow))
+        lockstep_share_flags(dataflow, flow, "snapshot", (bool *[]){&awaits_version}, 1);
+    bool is_complete = flow->batch_is_level && !awaits_version;
     if (flow->def->is_once && is_complete && !flow->backlog.is_behind)
         flow->stored.is_done = flow->has_progressed = true;
-    if (flow_is_view(flow) && !flow_has_failure(flow))
+    if (flow_is_view(flow) && flow_goes_on(flow))
         has_run |= view_output_finish(dataflow, flow, has_news, &is_complete);
     if (is_complete && !flow_has_failure(flow))
         recompute_end(flow);
@@ -95,7 +105,8 @@ bool stages_run(Dataflow *dataflow, Epoch *epoch) {
     for (size_t i = 0; i < dataflow->flow_count; i++) {
         Flow *flow = &dataflow->flows[i];
         flow_note_backlog(flow, &epoch->arena);
-        if (flow->is_active && flow_is_running(flow) && !flow_has_failure(flow))
+        if (flow->is_active && flow_is_running(flow) && flow_goes_on(flow) &&
+            lockstep_flow_is_due(flow, has_run))
             has_run |= run_flow(dataflow, flow, epoch);
         if (flow->table && flow_is_running(flow) && !flow_has_failure(flow))
             event_clock_note_held(flow);

@@ -3,6 +3,7 @@
 #include "connectors/formats/json_encoder.h"
 #include "core/wire.h"
 #include "processor/plan/relation.h"
+#include "processor/runtime/cluster/lockstep/event_relay.h"
 
 bool event_log_open_segment(Snapshot *snapshot, Bytes *segment, uint64_t *row_count, Error *err) {
     WireReader reader = {0};
@@ -105,11 +106,13 @@ static void write_event(EventLog *log, Buffer *row, int64_t time_us, const Event
 
 void event_log_add(EventLog *log, int64_t time_us, const Event *event) {
     log->news_count += !event->is_echo;
-    write_event(log, &log->system.rows, time_us, event);
+    if (!log->relay || event_relay_admits(log->relay, time_us, event))
+        write_event(log, &log->system.rows, time_us, event);
 }
 
 void event_log_add_open(EventLog *log, int64_t time_us, const Event *event) {
-    write_event(log, &log->open, time_us, event);
+    if (!log->relay || log->relay->shard == 0)
+        write_event(log, &log->open, time_us, event);
 }
 
 void event_log_save(EventLog *log, Changes *changes, uint64_t version, int64_t now_us) {

@@ -24,8 +24,11 @@ typedef struct {
     bool is_echo;       /* it tells of work that the log itself has caused */
 } Event;
 
+typedef struct EventRelay EventRelay;
+
 typedef struct {
     SystemTable system;
+    EventRelay *relay; /* in a cluster */
     const Settings *settings;
     Counters *counters;
     char update_id[UUID_TEXT_SIZE + 1]; /* empty for events that belong to no update */

@@ -17,6 +17,7 @@ typedef struct {
     size_t live_count;
     const TableDef *def; /* in a dataflow, unless it is the event log or the dead letters */
     size_t feeder_count;
+    uint64_t rows_elsewhere;   /* on the other shards */
     uint64_t written_version;  /* the latest commit of this plan that gave it rows */
     Backlog backlog;           /* of its feeders, in this epoch */
     int64_t held_from_us;      /* see event_clock_note_held */

@@ -1,5 +1,6 @@
 #include "processor/runtime/views/view_output.h"
 
+#include "processor/runtime/cluster/lockstep/epochs.h"
 #include "processor/runtime/control/skips.h"
 #include "processor/runtime/flows/flow_worker.h"
 #include "processor/runtime/sources/source.h"
@@ -149,20 +150,23 @@ bool view_output_finish(Dataflow *dataflow, Flow *flow, bool has_news, bool *is_
     BatchProgress *progress = &flow->stored.batch;
     ViewWork work = {.dataflow = dataflow, .flow = flow};
     Error err;
-    bool has_new_faults = merge_faults(flow);
-    bool has_rows = has_output(flow);
-    if (!plan_undoing(&work, &err)) {
+    bool has_work = merge_faults(flow) || has_output(flow) || has_news;
+    if (!flow_has_failure(flow) && !plan_undoing(&work, &err))
         flow_worker_fail(flow->workers[0], &err);
-        return true;
-    }
-    if (progress->is_recomputing)
-        *is_complete &= work.undo_end == flow->table->stored.extent.segment_count;
     bool is_undoing = work.undo_first < work.undo_end;
-    if (!has_rows && !has_new_faults && !has_news && !is_undoing)
-        return false;
+    bool is_incomplete =
+        !*is_complete ||
+        (progress->is_recomputing && work.undo_end != flow->table->stored.extent.segment_count);
+    bool has_faults = keyed_map_next_due(fault_map(flow)) != NEVER_DUE;
+    bool holds_rows = progress->is_recomputing || progress->is_withholding;
+    has_work |= is_undoing;
+    bool *const flags[] = {&has_work, &is_incomplete, &has_faults, &holds_rows};
+    lockstep_share_flags(dataflow, flow, "view", flags, COUNT_OF(flags));
+    *is_complete = !is_incomplete;
+    if (!has_work || flow_has_failure(flow))
+        return has_work;
 
-    bool must_wait = keyed_map_next_due(fault_map(flow)) != NEVER_DUE ||
-                     (!*is_complete && (progress->is_recomputing || progress->is_withholding));
+    bool must_wait = has_faults || (is_incomplete && holds_rows);
     if (must_wait || progress->is_withholding || is_undoing) {
         worker_pool_run(dataflow->update->pool, divert, &work);
         flow_run_step(dataflow, flow, net_step(flow), !must_wait);

@@ -307,7 +307,7 @@ void webhooks_finish(Update *update) {
     Error err;
     if (was_sound && (!update_commit(update, &err) || !commit_writer_flush(update->writer, &err)))
         update_note_failure(update, &err);
-    if (commit_writer_has_failed(update->writer))
+    if (commit_writer_has_failed(update->writer) && !update->shard)
         last_resort_tell_of_end(update);
 }
 

@@ -322,10 +322,11 @@ static bool close_groups(const Shard *shard, Error *err) {
 }
 
 /* With no keys, there is a row before there is any input. */
-static void ensure_only_group(const Shard *shard, uint32_t index, uint32_t shard_count) {
+static void ensure_only_group(const Shard *shard, const KeyedOperator *op, uint32_t index) {
     Bytes key = bytes_of("");
     uint64_t hash = key_hash(key);
-    if (key_shard(hash, shard_count) == index && !keyed_map_find(shard->groups, key, hash))
+    if (key_shard(hash, op->peer_count) == op->peer && key_shard(hash, op->shard_count) == index &&
+        !keyed_map_find(shard->groups, key, hash))
         group_table_get(&shard->space->deltas, key, hash, 0);
 }
 
@@ -349,7 +350,7 @@ static bool process_shard(Aggregate *self, KeyedWorker *worker, uint32_t index, 
         gather_due_slices(&shard);
     gather_records(&shard, (ExchangeReader){.exchange = self->exchange, .shard = index});
     if (!plan->key_count)
-        ensure_only_group(&shard, index, self->base.shard_count);
+        ensure_only_group(&shard, &self->base, index);
     for (size_t next = 0; next < space->deltas.count;)
         if (!apply_deltas(&shard, &next, err))
             return false;
@@ -399,7 +400,7 @@ KeyedOperator *aggregate_operator_new(const KeyedSetup *setup, const Plan *plan)
     Aggregate *self = ARENA_NEW(arena, Aggregate);
     self->layout = group_layout_new(arena, plan);
     keyed_operator_init(&self->base, setup, plan, &vtable, ROUND_COUNT, number_states(self));
-    self->exchange = exchange_new(arena, setup->worker_count, setup->shard_count);
+    self->exchange = keyed_exchange_new(&self->base, arena, ROUND_APPLY);
     self->workspaces = ARENA_ARRAY(arena, Workspace, setup->worker_count);
     for (Workspace *space = self->workspaces; space < self->workspaces + setup->worker_count;
          space++) {

@@ -252,7 +252,7 @@ KeyedOperator *session_rows_operator_new(const KeyedSetup *setup, const Plan *pl
     self->value_types = ARENA_ARRAY(arena, const Type *, plan->schema->field_count);
     for (size_t i = self->layout.aggregate->key_count; i < plan->schema->field_count; i++)
         self->value_types[i] = plan->needed[i] ? type_child(plan->schema, i) : NULL;
-    self->exchange = exchange_new(arena, setup->worker_count, setup->shard_count);
+    self->exchange = keyed_exchange_new(&self->base, arena, 0);
     self->workspaces = ARENA_ARRAY(arena, Workspace, setup->worker_count);
     for (Workspace *space = self->workspaces; space < self->workspaces + setup->worker_count;
          space++) {

@@ -148,7 +148,7 @@ KeyedOperator *session_operator_new(const KeyedSetup *setup, const Plan *plan) {
     keyed_operator_init(&self->base, setup, plan, &vtable, ROUND_COUNT, 1);
     self->layout = group_layout_new(arena, plan);
     ASSERT(!self->layout.retracts && !self->layout.set_count);
-    self->exchange = exchange_new(arena, setup->worker_count, setup->shard_count);
+    self->exchange = keyed_exchange_new(&self->base, arena, ROUND_APPLY);
     self->workspaces = ARENA_ARRAY(arena, Workspace, setup->worker_count);
     for (Workspace *space = self->workspaces; space < self->workspaces + setup->worker_count;
          space++) {

@@ -147,7 +147,7 @@ KeyedOperator *cdc_new(const KeyedSetup *setup, const Plan *plan) {
     bool *is_tracked = described->is_tracked ? ARENA_ARRAY(arena, bool, cells.count) : NULL;
     for (size_t i = 0; is_tracked && i < cells.count; i++)
         is_tracked[i] = described->is_tracked[places[cells.cells[i].column]];
-    cdc->exchange = exchange_new(arena, setup->worker_count, setup->shard_count);
+    cdc->exchange = keyed_exchange_new(&cdc->base, arena, 0);
     cdc->facts = ARENA_ARRAY(arena, ShardFacts, setup->shard_count);
     cdc->workers = ARENA_ARRAY(arena, CdcWorker *, setup->worker_count);
     for (uint32_t i = 0; i < setup->worker_count; i++)

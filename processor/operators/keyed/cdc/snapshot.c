@@ -301,6 +301,6 @@ KeyedOperator *snapshot_operator_new(const KeyedSetup *setup, const Plan *plan) 
     op->key_types = ARENA_ARRAY(setup->arena, const Type *, described->key_count);
     for (size_t i = 0; i < described->key_count; i++)
         op->key_types[i] = op->types[described->keys[i]];
-    op->exchange = exchange_new(setup->arena, setup->worker_count, setup->shard_count);
+    op->exchange = keyed_exchange_new(&op->base, setup->arena, 0);
     return &op->base;
 }

@@ -3,6 +3,7 @@
  * their lanes, and a hot key costs no more than any other. */
 #include "processor/operators/keyed/join/join_operator.h"
 #include "processor/operators/keyed/join/join_store.h"
+#include "processor/operators/keyed/join/remote_lists.h"
 
 enum { ROUND_APPLY, ROUND_PROBE, ROUND_COUNT, PREFETCH_DISTANCE = 16 };
 
@@ -42,6 +43,7 @@ struct StaticJoin {
     JoinFormat format;
     size_t stream_side;
     Exchange *exchange;
+    RemoteLists *remote; /* in a cluster */
     Prober **probers;
 };
 
@@ -63,10 +65,14 @@ static bool static_absorb(KeyedOperator *base, KeyedWorker *worker, size_t port,
                           Error *err) {
     (void)err;
     const StaticJoin *op = (StaticJoin *)base;
-    if (port == op->stream_side)
-        hold(op->probers[worker->index], batch, base->plan->inputs[port]->needed);
-    else
+    if (port != op->stream_side) {
         join_send(&op->format, port, worker, batch, op->exchange);
+        return true;
+    }
+    hold(op->probers[worker->index], batch, base->plan->inputs[port]->needed);
+    if (op->remote)
+        remote_lists_ask(op->remote, join_keys(&op->format, port, worker->eval, batch),
+                         batch->row_count);
     return true;
 }
 
@@ -230,7 +236,10 @@ static bool probe(Prober *prober, const Batch *batch, Error *err) {
         prober->row = row;
         prober->search = searches[row];
         char low[RANK_BYTES];
-        if (searches[row].fate == FATE_SEEKS)
+        if (searches[row].fate == FATE_SEEKS && op->remote)
+            remote_lists_visit(op->remote, keys[row], hashes[row],
+                               search_start(&searches[row], low), add_candidate, prober);
+        else if (searches[row].fate == FATE_SEEKS)
             keyed_list_peek_from(map_of(op, hashes[row]), keys[row], hashes[row],
                                  search_start(&searches[row], low), &prober->pages, add_candidate,
                                  prober);
@@ -249,8 +258,12 @@ static bool static_process(KeyedOperator *base, KeyedWorker *worker, uint32_t ro
     if (round == ROUND_APPLY) {
         for (uint32_t shard = worker->index; shard < base->shard_count; shard += base->worker_count)
             apply_changes(op, shard);
+        if (op->remote)
+            remote_lists_answer(op->remote, keyed_state_shard(base->states[0], 0));
         return true;
     }
+    if (op->remote)
+        remote_lists_receive(op->remote);
     Prober *prober = op->probers[worker->index];
     prober->worker = worker;
     for (size_t i = 0; i < prober->batch_count; i++)
@@ -259,6 +272,8 @@ static bool static_process(KeyedOperator *base, KeyedWorker *worker, uint32_t ro
     prober->batches = NULL;
     prober->batch_count = 0;
     arena_reset(&prober->held);
+    if (op->remote)
+        remote_lists_clear(op->remote);
     return true;
 }
 
@@ -277,7 +292,8 @@ KeyedOperator *static_join_new(const KeyedSetup *setup, const Plan *plan) {
     keyed_operator_init(&op->base, setup, plan, &vtable, ROUND_COUNT, 1);
     op->format = join_format_of(arena, plan);
     op->stream_side = plan->inputs[RIGHT_SIDE]->streaming;
-    op->exchange = exchange_new(arena, setup->worker_count, setup->shard_count);
+    op->exchange = keyed_exchange_new(&op->base, arena, ROUND_APPLY);
+    op->remote = setup->peer_count ? remote_lists_new(&op->base, arena, ROUND_APPLY) : NULL;
     op->probers = ARENA_ARRAY(arena, Prober *, setup->worker_count);
     for (uint32_t i = 0; i < setup->worker_count; i++) {
         op->probers[i] = ARENA_NEW(arena, Prober);

@@ -398,7 +398,7 @@ KeyedOperator *symmetric_join_new(const KeyedSetup *setup, const Plan *plan) {
     keyed_operator_init(&op->base, setup, plan, &vtable, 1, FAULTS_STATE + (size_t)weighs_faults);
     for (size_t side = 0; side < 2; side++) {
         op->nets[side] = !is_inner || plan->inputs[side]->retracts;
-        op->exchanges[side] = exchange_new(arena, setup->worker_count, setup->shard_count);
+        op->exchanges[side] = keyed_exchange_new(&op->base, arena, 0);
     }
     op->passes = ARENA_ARRAY(arena, Pass *, setup->worker_count);
     for (uint32_t i = 0; i < setup->worker_count; i++) {

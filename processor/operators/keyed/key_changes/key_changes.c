@@ -266,7 +266,7 @@ KeyedOperator *key_changes_new(const KeyedSetup *setup, const Plan *plan) {
         can_lack_any |= op->can_lack[i];
     }
     op->is_idle = !can_lack_any || !plan->needed[envelope_column(op->relation, ENVELOPE_COLUMNS)];
-    op->exchange = exchange_new(arena, setup->worker_count, setup->shard_count);
+    op->exchange = keyed_exchange_new(&op->base, arena, 0);
     arena_defer(arena, free_arena, &op->arena);
     return &op->base;
 }

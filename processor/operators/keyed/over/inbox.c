@@ -1,5 +1,6 @@
 #include "processor/operators/keyed/over/inbox.h"
 
+#include "core/wire.h"
 #include "state/key_hash.h"
 
 #include <stdlib.h>
@@ -39,12 +40,15 @@ static void free_inbox(void *object) {
     free(inbox->partitions);
 }
 
-void inboxes_init(Inboxes *inboxes, Arena *arena, const KeyedOperator *op, const bool *kept) {
+void inboxes_init(Inboxes *inboxes, Arena *arena, KeyedOperator *op, const bool *kept) {
     const Type *schema = op->plan->inputs[0]->schema;
     size_t count = (size_t)op->worker_count * op->worker_count;
-    *inboxes = (Inboxes){op, &partitioned_plan_of(op->plan)->keys,
-                         ARENA_ARRAY(arena, const Type *, schema->field_count), schema->field_count,
-                         ARENA_ARRAY(arena, Inbox, count)};
+    *inboxes = (Inboxes){op,
+                         &partitioned_plan_of(op->plan)->keys,
+                         ARENA_ARRAY(arena, const Type *, schema->field_count),
+                         schema->field_count,
+                         ARENA_ARRAY(arena, Inbox, count),
+                         op->peer_count ? keyed_exchange_new(op, arena, op->round_count++) : NULL};
     for (size_t i = 0; i < schema->field_count; i++)
         inboxes->row_types[i] = kept[i] ? type_child(schema, i) : NULL;
     for (size_t i = 0; i < count; i++) {
@@ -165,8 +169,50 @@ bool inboxes_add(Inboxes *inboxes, KeyedWorker *worker, const Arrivals *arrivals
     return true;
 }
 
+bool inboxes_forward(Inboxes *inboxes, uint32_t round) {
+    if (!inboxes->exchange || round == inboxes->exchange->round)
+        return false;
+    const Inbox *inbox = inbox_of(inboxes, 0, 0);
+    Buffer rows = {0};
+    for (size_t i = 0; i < inbox->count; i++) {
+        const Partition *partition = inbox->partitions[i];
+        rows.size = 0;
+        wire_put_unsigned(&rows, partition->count);
+        for (const OrderedRow *row = partition->rows; row < partition->rows + partition->count;
+             row++) {
+            wire_put_signed(&rows, row->weight);
+            wire_put_unsigned(&rows, row->order_size);
+            wire_put_bytes(&rows, ordered_bytes(row));
+        }
+        bytes_write(exchange_add(inboxes->exchange, 0, partition->hash, partition->key, rows.size),
+                    buffer_view(&rows));
+    }
+    buffer_free(&rows);
+    inboxes_clear(inboxes, 0);
+    return true;
+}
+
+/* The rows stay in the exchange. */
+static void take_forwarded(Inbox *inbox, const Exchange *exchange) {
+    ExchangeReader reader = {.exchange = exchange};
+    for (ExchangeRecord record; exchange_read(&reader, &record, 1);) {
+        Partition *partition = find_partition(inbox, record.key, record.hash);
+        WireReader rows = {.rest = record.value};
+        make_room(inbox, partition, (uint32_t)wire_unsigned(&rows));
+        while (rows.rest.size) {
+            int64_t weight = wire_signed(&rows);
+            uint32_t order_size = (uint32_t)wire_unsigned(&rows);
+            Bytes row = wire_bytes(&rows);
+            partition->rows[partition->count++] =
+                (OrderedRow){row.data, (uint32_t)row.size, order_size, weight};
+        }
+    }
+}
+
 const Inbox *inboxes_collect(Inboxes *inboxes, uint32_t owner) {
     Inbox *all = inbox_of(inboxes, owner, owner);
+    if (inboxes->exchange)
+        take_forwarded(all, inboxes->exchange);
     for (uint32_t worker = 0; worker < inboxes->op->worker_count; worker++) {
         const Inbox *other = inbox_of(inboxes, worker, owner);
         for (size_t i = 0; other != all && i < other->count; i++) {

@@ -43,7 +43,8 @@ typedef struct {
     const PartitionKeys *keys;
     const Type **row_types; /* for each input column; NULL for those that rows leave out */
     size_t column_count;
-    Inbox *inboxes; /* for each worker, one for each owner */
+    Inbox *inboxes;     /* for each worker, one for each owner */
+    Exchange *exchange; /* in a cluster: partitions on their way to their shards */
 } Inboxes;
 
 static inline Bytes ordered_bytes(const OrderedRow *row) {
@@ -58,8 +59,9 @@ static inline Bytes ordered_values(const OrderedRow *row) {
     return (Bytes){row->data + row->order_size, row->size - row->order_size};
 }
 
-/* `kept` says which of the input's columns a row holds. Lives until the arena is freed. */
-void inboxes_init(Inboxes *inboxes, Arena *arena, const KeyedOperator *op, const bool *kept);
+/* `kept` says which of the input's columns a row holds. In a cluster it gives the operator a first
+ * round for inboxes_forward. Lives until the arena is freed. */
+void inboxes_init(Inboxes *inboxes, Arena *arena, KeyedOperator *op, const bool *kept);
 
 /* A batch on its way in. The arrays go by row, and live in the worker's arena. */
 typedef struct {
@@ -73,6 +75,8 @@ Arrivals inboxes_route(Inboxes *inboxes, KeyedWorker *worker, const Batch *batch
 MUST_CHECK bool inboxes_add(Inboxes *inboxes, KeyedWorker *worker, const Arrivals *arrivals,
                             const uint32_t *rows, uint32_t count, Error *err);
 
+/* Sends all rows to the peers, if that is what the round is for. Returns whether it is. */
+bool inboxes_forward(Inboxes *inboxes, uint32_t round);
 /* All that came for an owner, valid until it is cleared. */
 const Inbox *inboxes_collect(Inboxes *inboxes, uint32_t owner);
 void inboxes_clear(Inboxes *inboxes, uint32_t owner);

@@ -350,8 +350,9 @@ static bool update_partition(Work *work, Partition *partition) {
 }
 
 static bool process(KeyedOperator *op, KeyedWorker *worker, uint32_t round, Error *err) {
-    (void)round;
     Over *over = (Over *)op;
+    if (inboxes_forward(&over->inboxes, round))
+        return true;
     const Inbox *inbox = inboxes_collect(&over->inboxes, worker->index);
     Work work = {.over = over, .outlet = outlet_new(&over->inboxes, worker, err)};
     bool ok = true;

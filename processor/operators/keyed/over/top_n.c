@@ -297,8 +297,9 @@ static KeyedMap *map_of(const KeyedOperator *op, const Partition *partition) {
 }
 
 static bool process(KeyedOperator *op, KeyedWorker *worker, uint32_t round, Error *err) {
-    (void)round;
     TopN *top = (TopN *)op;
+    if (inboxes_forward(&top->inboxes, round))
+        return true;
     const Inbox *inbox = inboxes_collect(&top->inboxes, worker->index);
     Outlet *outlet = outlet_new(&top->inboxes, worker, err);
     Buffer kept = {0};

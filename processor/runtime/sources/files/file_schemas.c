@@ -95,6 +95,7 @@ void file_schemas_evolve(FileSchemas *schemas, const FilesInput *input, const Ty
     FileFinding *finding = find(schemas, input->inference.name, true, &err);
     const Type *known = finding && finding->text ? parsed(arena, finding, &err) : NULL;
     ASSERT(known); /* the running plan was built on it */
+    schemas->has_evolved = true;
     finding->text = type_sql(arena, file_format(input->format)
                                         ->evolve(input, arena, known, observed,
                                                  input->new_fields == NEW_FIELDS_ADD_AND_WIDEN));

@@ -18,6 +18,7 @@ typedef struct {
     const FileSystem *fs;
     Store *store;          /* optional */
     bool ignores_saved;    /* infer anew, as a full refresh does */
+    bool has_evolved;      /* since the caller last cleared this */
     bool has_failed;       /* analysis failed because of the files, and not of the SQL */
     Diagnostics *unlisted; /* optional: gets the paths that cannot be listed */
     bool is_offline;       /* so a path that is not mapped is only a warning there */

@@ -145,7 +145,7 @@ bool kafka_cursor_commit_group(const KafkaCursor *cursor, Arena *arena, Broker *
         for (int32_t i = 0; i < count; i++)
             offsets[i] = -1;
         for (size_t i = first; i < end; i++)
-            offsets[entries[i].partition] = entries[i].next;
+            offsets[entries[i].partition] = entries[i].is_elsewhere ? -1 : entries[i].next;
         if (!broker->vtable->commit_group(broker, entries[first].topic, count, offsets, err))
             return false;
     }

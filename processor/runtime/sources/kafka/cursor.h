@@ -14,6 +14,7 @@ typedef struct {
     int32_t partition;
     int64_t first, next; /* the offsets read so far */
     int64_t end;         /* the latest known end; not saved */
+    bool is_elsewhere;   /* another shard of the cluster reads it; not saved */
     PartitionHistory history;
 } CursorEntry;
 

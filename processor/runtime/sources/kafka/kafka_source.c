@@ -330,9 +330,6 @@ static void handle_halt(KafkaSource *self, const Reader *reader, const Fetch *fe
 }
 
 static void settle_reader(KafkaSource *self, Reader *reader, int64_t now_us) {
-    uint64_t dead_letters = 0;
-    for (size_t i = 0; i < reader->fetch_count; i++)
-        dead_letters += reader->fetches[i].dead_letter_count;
     bool any_commits = false;
     for (size_t i = 0; i < self->count; i++) {
         Subscription *subscription = &self->subscriptions[i];
@@ -340,8 +337,6 @@ static void settle_reader(KafkaSource *self, Reader *reader, int64_t now_us) {
         if (subscription->reader != reader || !flow_commits(flow))
             continue;
         any_commits = true;
-        flow->totals->dead_letters += dead_letters;
-        flow->unsealed.dead_letters += dead_letters;
         bool has_moved = !kafka_cursor_equal(&subscription->cursor, &reader->cursor);
         kafka_cursor_copy(&subscription->cursor, &reader->cursor);
         if (has_moved) {

@@ -107,7 +107,8 @@ Reader *reader_open(Dataflow *dataflow, Broker *broker, Input *const *inputs, si
 
     for (size_t i = 0; i < cursor->count; i++) {
         const CursorEntry *entry = &cursor->entries[i];
-        if (entry->next == OFFSET_GONE || (reader->stops_at_ends && entry->next >= entry->end))
+        if (entry->next == OFFSET_GONE || entry->is_elsewhere ||
+            (reader->stops_at_ends && entry->next >= entry->end))
             continue;
         Fetch *fetch = fetch_for(reader, entry, dataflow_owner(dataflow, inputs[0]->id + i));
         ARENA_PUSH(arena, fetch->partitions, fetch->partition_count, entry->partition);
@@ -127,7 +128,7 @@ void reader_begin_epoch(Reader *reader) {
     for (size_t i = 0; i < reader->fetch_count; i++) {
         Fetch *fetch = &reader->fetches[i];
         fetch->records_left = limit ? (limit + count - 1) / count : INT64_MAX;
-        fetch->dead_letter_count = fetch->rescued_count = 0;
+        fetch->rescued_count = 0;
         flow_output_clear(&fetch->dead_letters);
     }
 }
@@ -168,7 +169,8 @@ static bool keep_dead_letter(const Reader *reader, Fetch *fetch, Arena *arena,
         return error_hint(&fetch->error, "Raise that topic's max.message.bytes, and run again.");
     }
     flow_output_add_records(&fetch->dead_letters, &letter, 1);
-    fetch->dead_letter_count++;
+    for (size_t i = 0; i < reader->input_count; i++)
+        reader->inputs[i]->flow->workers[fetch->worker]->counts.dead_letters++;
     return true;
 }
 

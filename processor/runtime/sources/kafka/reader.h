@@ -23,7 +23,7 @@ typedef struct {
     /* Of this epoch. */
     int64_t records_left;
     FlowOutput dead_letters;
-    uint64_t dead_letter_count, rescued_count;
+    uint64_t rescued_count;
     uint64_t record_count, byte_count; /* until the source takes them */
     Halt halt;
     const char *bad_record; /* the name of one that halted it, and that a flow could skip */

@@ -1,6 +1,8 @@
 #include "processor/runtime/sources/kafka/survey.h"
 
 #include "processor/plan/sources/topic_pattern.h"
+#include "processor/runtime/cluster/placement.h"
+#include "processor/runtime/cluster/shard.h"
 
 #include <xxhash.h>
 
@@ -161,6 +163,9 @@ static bool check_entry(const Placing *placing, KafkaCursor *cursor, size_t inde
             if (strcmp(cursor->entries[i].topic, entry->topic) == 0)
                 cursor->entries[i].first = cursor->entries[i].next = OFFSET_GONE;
     }
+    const Shard *shard = placing->dataflow->update->shard;
+    entry->is_elsewhere =
+        shard && shard_of_partition(entry->topic, entry->partition, shard->count) != shard->index;
     entry->end = entry->next;
     if (!topic || entry->partition >= topic->info.partition_count)
         return true;
@@ -168,8 +173,8 @@ static bool check_entry(const Placing *placing, KafkaCursor *cursor, size_t inde
         memcpy(entry->topic_id, topic->info.id, TOPIC_ID_SIZE);
         entry->first = entry->next = topic->earliest[entry->partition];
     }
-    entry->end = topic->latest[entry->partition];
-    return check_range(placing, topic, entry, err);
+    entry->end = entry->is_elsewhere ? entry->next : topic->latest[entry->partition];
+    return entry->is_elsewhere || check_range(placing, topic, entry, err);
 }
 
 static bool starting_offset(const Placing *placing, const SurveyedTopic *topic, int32_t partition,
@@ -263,7 +268,7 @@ bool survey_check_refresh(const KafkaCursor *old, const KafkaCursor *fresh, Erro
         const CursorEntry *now = kafka_cursor_find(fresh, was->topic, was->partition);
         bool is_same = now && strcmp(now->topic_id, was->topic_id) == 0;
         int64_t kept_from = is_same && now->first < was->next ? now->first : was->next;
-        if (kept_from > was->first) {
+        if (kept_from > was->first && !(now && now->is_elsewhere)) {
             lost += kept_from - was->first;
             example = example ? example : was;
         }

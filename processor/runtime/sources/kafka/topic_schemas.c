@@ -1,6 +1,7 @@
 #include "processor/runtime/sources/kafka/topic_schemas.h"
 
 #include "core/calendar.h"
+#include "core/wire.h"
 #include "processor/runtime/sources/kafka/topic_sample.h"
 #include "processor/runtime/sources/records/topic_writers.h"
 #include "processor/sql/type_parser.h"
@@ -139,6 +140,7 @@ void topic_schemas_evolve(TopicSchemas *schemas, const TopicSettings *topic,
                           TopicColumns inferred) {
     KnownSchema *known = find_known(schemas, topic);
     ASSERT(known);
+    schemas->has_evolved = true;
     if (known->type->field_count == 0)
         known->is_exact = inferred.is_exact;
     inferred.type = type_copy(&schemas->arena, inferred.type);
@@ -154,5 +156,45 @@ void topic_schemas_save(const TopicSchemas *schemas, Changes *changes) {
                 changes, schema_key(known->name),
                 bytes_of(arena_printf(&changes->arena, "%s%s", known->is_exact ? EXACT_MARK : "",
                                       type_sql(&changes->arena, known->type))));
+    }
+}
+
+void topic_schemas_write(const TopicSchemas *schemas, Buffer *out) {
+    Arena arena = {0};
+    wire_put_unsigned(out, schemas->known_count);
+    for (size_t i = 0; i < schemas->known_count; i++) {
+        wire_put_bytes(out, bytes_of(schemas->known[i].name));
+        wire_put_bytes(out, bytes_of(type_sql(&arena, schemas->known[i].type)));
+        wire_put_unsigned(out, schemas->known[i].is_exact);
+    }
+    for (size_t i = 0; i < schemas->files.known_count; i++) {
+        const FileFinding *finding = &schemas->files.known[i];
+        if (!finding->text)
+            continue;
+        wire_put_bytes(out, bytes_of(finding->name));
+        wire_put_bytes(out, bytes_of(finding->text));
+        wire_put_unsigned(out, finding->is_of_stream);
+    }
+    arena_free(&arena);
+}
+
+void topic_schemas_replace(TopicSchemas *schemas, Bytes written) {
+    topic_schemas_free(schemas);
+    Arena *arena = &schemas->arena;
+    FileSchemas *files = &schemas->files;
+    WireReader reader = {.rest = arena_copy(arena, written)};
+    for (uint64_t count = wire_unsigned(&reader); count; count--) {
+        Error err;
+        KnownSchema known = {.name = arena_string(arena, wire_bytes(&reader))};
+        known.type = sql_parse_type(arena, wire_bytes(&reader), NO_POS, &err);
+        known.is_exact = wire_unsigned(&reader);
+        ASSERT(known.type);
+        ARENA_PUSH(arena, schemas->known, schemas->known_count, known);
+    }
+    while (reader.rest.size) {
+        FileFinding finding = {.name = arena_string(&files->arena, wire_bytes(&reader))};
+        finding.text = arena_string(&files->arena, wire_bytes(&reader));
+        finding.is_of_stream = wire_unsigned(&reader);
+        ARENA_PUSH(&files->arena, files->known, files->known_count, finding);
     }
 }

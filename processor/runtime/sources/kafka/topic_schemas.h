@@ -21,6 +21,7 @@ typedef struct {
     Brokers *brokers;     /* NULL when offline */
     bool ignores_saved;   /* infer anew, as a full refresh does */
     int64_t patience_us;  /* how long a sample waits for a registry that is down */
+    bool has_evolved;     /* since the caller last cleared this */
     bool has_failed;      /* analysis failed for a reason outside the pipeline's files */
 
     FileSchemas files; /* these two are the other parts of `graph_host` */
@@ -42,3 +43,6 @@ void topic_schemas_free(TopicSchemas *schemas);
 void topic_schemas_evolve(TopicSchemas *schemas, const TopicSettings *topic, TopicColumns inferred);
 /* Call it once a plan has been built on them, so that no schema is saved that breaks the SQL. */
 void topic_schemas_save(const TopicSchemas *schemas, Changes *changes);
+/* For the other shards of a cluster, which replace all that they know with it. */
+void topic_schemas_write(const TopicSchemas *schemas, Buffer *out);
+void topic_schemas_replace(TopicSchemas *schemas, Bytes written);

@@ -24,7 +24,7 @@ static void note_ends(TopicWatch *watch, const Survey *survey) {
     kafka_cursor_copy(&watch->surveyed, &watch->slowest);
     for (size_t i = 0; i < watch->surveyed.count; i++) {
         CursorEntry *entry = &watch->surveyed.entries[i];
-        entry->end = survey_end(survey, entry);
+        entry->end = entry->is_elsewhere ? OFFSET_GONE : survey_end(survey, entry);
     }
     pthread_mutex_unlock(&watch->mutex);
 }

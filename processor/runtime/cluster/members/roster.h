@@ -1,0 +1,36 @@
+/* processor/runtime/cluster/members/roster.h: the partition on which instances post claims and
+ * charters. A thread follows it, and repeats this instance's claim. Any thread may call these. */
+#pragma once
+
+#include "connectors/kafka/appender.h"
+#include "core/wakeup.h"
+#include "processor/runtime/cluster/members/claim.h"
+
+/* An instance repeats its claim this often, and counts as gone after the second time. */
+enum { CLAIM_EVERY_US = 1000 * 1000, CLAIM_LIFE_US = 4 * CLAIM_EVERY_US };
+
+typedef struct Roster Roster;
+
+/* Borrows all. Notifies `news` when something has changed. Only cancelling the broker ends it. */
+Roster *roster_open(Broker *broker, const InternalTopics *topics, Appender *exchange, Wakeup *news,
+                    Error *err);
+/* Posts it now, if it differs from the last. */
+void roster_claim(Roster *roster, const Claim *claim);
+void roster_announce(Roster *roster, const Charter *charter);
+
+/* The live ones, this instance's too, in the arena. That which changed last comes first. */
+Claim *roster_claims(Roster *roster, Arena *arena, size_t *count);
+/* The first charter that has named the nonce of this instance's claim, if one has. */
+bool roster_find_charter(Roster *roster, Arena *arena, Charter *charter);
+uint64_t roster_latest_term(Roster *roster);
+/* How long this instance's own claim has not come back. */
+int64_t roster_silence_us(Roster *roster);
+/* Waits until its latest claim has come back, or for that long. */
+void roster_await_echo(Roster *roster, int64_t patience_us);
+/* Fails once the partition cannot be read for a reason that will not pass. */
+MUST_CHECK bool roster_check(Roster *roster, Error *err);
+void roster_free(Roster *roster); /* accepts NULL */
+
+/* For another process: the claims of the last seconds, in the order of their shards. */
+MUST_CHECK bool roster_recent_claims(Broker *broker, const InternalTopics *topics, Arena *arena,
+                                     Claim **claims, size_t *count, Error *err);
