@@ -21,7 +21,8 @@ static const char *time_text(Arena *arena, int64_t time_us) {
 
 ExitStatus command_backup(Invocation *invocation) {
     const Settings *settings = load_settings(invocation);
-    if (!settings)
+    if (!settings || command_refuses_cluster(invocation, settings, "backup",
+                                             "A cluster's state is in Kafka, which replicates it."))
         return STATUS_INVALID;
     const char *folder = invocation->arguments.operand;
     BackupInfo info = {settings->id, .time_us = host_wall_us(&invocation->process->host)};
@@ -39,7 +40,10 @@ ExitStatus command_backup(Invocation *invocation) {
 
 ExitStatus command_restore(Invocation *invocation) {
     const Settings *settings = load_settings(invocation);
-    if (!settings)
+    if (!settings ||
+        command_refuses_cluster(invocation, settings, "restore",
+                                "Restore it and run it once with --set cluster=false. A new "
+                                "cluster can then start from that state."))
         return STATUS_INVALID;
     RestoreRequest request = {.source = invocation->arguments.operand,
                               .state_folder = settings->state_dir,

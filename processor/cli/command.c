@@ -44,3 +44,15 @@ bool command_sink_choice(const Invocation *invocation, SinkChoice *choice, Error
     *choice = index < 0 ? SINKS_UNCHOSEN : index == 0 ? SINKS_RESEND : SINKS_SUPPRESS;
     return ok;
 }
+
+bool command_refuses_cluster(const Invocation *invocation, const Settings *settings,
+                             const char *command, const char *hint) {
+    if (!settings->cluster.is_on)
+        return false;
+    Error err;
+    error_set(&err, "UNSUPPORTED_FEATURE", NO_POS, "weir %s is not supported with cluster=true",
+              command);
+    error_hint(&err, "%s", hint);
+    report_error(&invocation->reporter, &err);
+    return true;
+}

@@ -37,3 +37,6 @@ ExitStatus command_print(const Invocation *invocation, Buffer *text, ExitStatus 
  * Reports any problem. Later messages hide its secrets. */
 const Settings *command_load_settings(Invocation *invocation, const char *folder, bool offline);
 MUST_CHECK bool command_sink_choice(const Invocation *invocation, SinkChoice *choice, Error *err);
+/* Reports that the command is for one machine, if the pipeline is a cluster. */
+bool command_refuses_cluster(const Invocation *invocation, const Settings *settings,
+                             const char *command, const char *hint);

@@ -2,10 +2,24 @@
 #include "processor/cli/deployment/deployment.h"
 #include "processor/runtime/validation.h"
 
+static void write_acls(Buffer *text, const Settings *settings) {
+    const char *id = settings->id;
+    buffer_printf(text,
+                  "Instances need these ACLs, beside those for the pipeline's own topics:\n"
+                  "    topics starting %s.weir-: Read, Write, Describe, DescribeConfigs\n"
+                  "    topic %s.weir-changelog: Delete\n"
+                  "    group %s.weir-shards: Read\n"
+                  "    group %s: Read\n"
+                  "    transactional ids starting %s.weir.: Write\n",
+                  id, id, id, options_get(&settings->kafka, "group.id", id), id);
+}
+
 static ExitStatus print_plan(Invocation *invocation, const Deployment *deployment) {
     Buffer text = {0};
     for (size_t i = 0; i < deployment->step_count; i++)
         buffer_printf(&text, "%s\n", deployment->steps[i].text);
+    if (deployment->run->reporter.settings->cluster.is_on)
+        write_acls(&text, deployment->run->reporter.settings);
     return command_print(invocation, &text, STATUS_DONE);
 }
 

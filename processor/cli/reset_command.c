@@ -25,7 +25,9 @@ ExitStatus command_reset(Invocation *invocation) {
         return command_fail(invocation, &err, STATUS_INVALID);
     const Settings *settings =
         command_load_settings(invocation, arguments->operand ? arguments->operand : ".", false);
-    if (!settings)
+    if (!settings ||
+        command_refuses_cluster(invocation, settings, "reset",
+                                "Set pipelines.skip to pass a row, or do a full refresh."))
         return STATUS_INVALID;
     /* Digits alone would be read as a year. */
     if (to && !(strchr(to, '-') && timestamp_parse(bytes_of(to), settings->zone, &request.to_us))) {

@@ -77,7 +77,6 @@ const char *const topic_keys[] = {
 typedef struct {
     const char *key;     /* a glob; earlier rows come first */
     const char *allowed; /* optional: the one value that is accepted */
-    const char *refused; /* optional: a glob of the only values that are refused */
     const char *hint;
 } Refusal;
 
@@ -161,13 +160,12 @@ static bool glob_matches(const char *glob, const char *text) {
 bool key_check_supported(const Option *option, Error *err) {
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         const Refusal *row = &refusals[i];
-        if (!glob_matches(row->key, option->key) ||
-            (row->refused && !glob_matches(row->refused, option->value)))
+        if (!glob_matches(row->key, option->key))
             continue;
         if (row->allowed && strcasecmp(row->allowed, option->value) == 0)
             return true;
         /* Other refused keys, such as a webhook's URL, may hold secrets. */
-        bool names_value = row->allowed || row->refused;
+        bool names_value = row->allowed != NULL;
         error_set(err, "UNSUPPORTED_FEATURE", option->pos, "the setting %s%s%s is not supported",
                   option->key, names_value ? "=" : "", names_value ? option->value : "");
         return error_hint(err, "%s", row->hint ? row->hint : "Remove the setting.");

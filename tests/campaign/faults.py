@@ -32,6 +32,7 @@ COMMIT_STEPS = (
     "after-kafka-commit",
     "before-trim",
 )
+CLUSTER_COMMIT_STEPS = (*COMMIT_STEPS, "before-ledger", "after-ledger")
 # How long a fault that waits for Weir to walk into it may take to hit.
 TRAP_S = 20
 LOG_ROOM_BYTES = 16 << 10
@@ -67,9 +68,10 @@ def kill_twice(stage: Stage, instance: Instance, chance: Random) -> str:
     return f"again {life_s:.2f} s into its start"
 
 
-def kill_in_commit(_: Stage, instance: Instance, chance: Random) -> str | None:
+def kill_in_commit(stage: Stage, instance: Instance, chance: Random) -> str | None:
     """Restarts it with an order to kill itself at one step of the commit."""
-    moment = f"{chance.choice(COMMIT_STEPS)}:{chance.randint(1, 6)}"
+    steps = CLUSTER_COMMIT_STEPS if stage.is_cluster else COMMIT_STEPS
+    moment = f"{chance.choice(steps)}:{chance.randint(1, 6)}"
     instance.kill()
     instance.start(environment={"WEIR_CRASH_AT": moment})
     has_hit = instance.exits_within(TRAP_S)
@@ -148,7 +150,7 @@ def a_coordinator(stage: Stage, chance: Random) -> Node | None:
 INSTANCE_FAULTS: dict[str, tuple[InstanceFault, int, int]] = {
     "kill": (kill, 5, 6),
     "kill twice": (kill_twice, 1, 2),
-    "kill in commit": (kill_in_commit, 4, 0),
+    "kill in commit": (kill_in_commit, 4, 4),
     "stop": (stop, 2, 2),
     "pause": (pause, 3, 4),
     "wipe disk": (wipe_disk, 1, 2),

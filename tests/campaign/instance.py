@@ -29,7 +29,8 @@ class Instance:
 
     def is_running(self) -> bool:
         """Whether it has got past its start, and reads input."""
-        return self.process.is_alive() and " is running" in self.process.stderr
+        said = self.process.stderr
+        return self.process.is_alive() and (" is running" in said or "Instance runs" in said)
 
     def wait_until_running(self) -> None:
         process = self.process

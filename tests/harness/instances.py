@@ -11,7 +11,7 @@ from harness.kafka import Row
 from harness.pipeline import Pipeline, Process
 from harness.waiting import PATIENCE_S, wait_until
 
-MEMBERSHIP = re.compile(r"^Instance runs shards.*, in a cluster of (\d+)\.$", re.MULTILINE)
+MEMBERSHIP = re.compile(r"^Instance runs shard.*, in a cluster of (\d+)\.$", re.MULTILINE)
 RUNNING = re.compile(r'^Pipeline ".*" is running', re.MULTILINE)
 
 

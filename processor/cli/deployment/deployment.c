@@ -2,6 +2,7 @@
 
 #include "connectors/kafka/topic_writer.h"
 #include "processor/cli/deployment/topic_steps.h"
+#include "processor/runtime/cluster/log/ledger.h"
 #include "processor/runtime/sinks/sinks.h"
 
 static bool is_new(Deployment *self, const char *kind, const char *name) {
@@ -77,6 +78,18 @@ static bool plan_output(Deployment *self, const FlowDef *flow, Error *err) {
            plan_schema(self, flow->avro.value, err);
 }
 
+/* Those of a cluster that has run must be as it left them, and are never made anew. */
+static bool plan_cluster(Deployment *self, Error *err) {
+    Arena *arena = &self->run->arena;
+    InternalTopics topics = internal_topics_of(arena, self->run->reporter.settings);
+    Ledger ledger;
+    return open_broker(self, err) && ledger_peek(self->broker, &topics, arena, &ledger, err) &&
+           (!ledger.cluster[0] || ledger_check_topic(self->broker, &topics, &ledger, err)) &&
+           topic_steps_plan(self, DEPLOY_CLUSTER_TOPIC, &topics.changelog, NULL, err) &&
+           topic_steps_plan(self, DEPLOY_CLUSTER_TOPIC, &topics.ledger, NULL, err) &&
+           topic_steps_plan(self, DEPLOY_CLUSTER_TOPIC, &topics.exchange, NULL, err);
+}
+
 bool deployment_plan(Deployment *self, Error *err) {
     const Graph *graph = self->run->graph;
     bool ok = true;
@@ -84,12 +97,14 @@ bool deployment_plan(Deployment *self, Error *err) {
         ok = plan_output(self, graph->flows[i], err);
     for (size_t i = 0; ok && i < graph->flow_count; i++)
         ok = plan_dead_letters(self, graph->flows[i]->plan, err);
-    return ok;
+    return ok && (!self->run->reporter.settings->cluster.is_on || plan_cluster(self, err));
 }
 
 bool deployment_apply(Deployment *self, const DeployStep *step, Error *err) {
     if (step->kind == DEPLOY_TOPIC)
         return self->broker->vtable->change(self->broker, step->change, &step->topic, false, err);
+    if (step->kind == DEPLOY_CLUSTER_TOPIC)
+        return internal_topic_create(self->broker, &step->topic, err);
     if (step->kind == DEPLOY_COMMITS_TOPIC)
         return topic_writer_create_commits(
             self->broker,

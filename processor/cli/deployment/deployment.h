@@ -4,7 +4,7 @@
 
 #include "processor/runtime/dry_run.h"
 
-typedef enum { DEPLOY_TOPIC, DEPLOY_COMMITS_TOPIC, DEPLOY_SCHEMA } DeployKind;
+typedef enum { DEPLOY_TOPIC, DEPLOY_COMMITS_TOPIC, DEPLOY_CLUSTER_TOPIC, DEPLOY_SCHEMA } DeployKind;
 
 typedef struct {
     DeployKind kind;

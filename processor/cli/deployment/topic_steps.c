@@ -1,4 +1,5 @@
 #include "processor/cli/deployment/topic_steps.h"
+#include "processor/runtime/cluster/log/internal_topics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,9 +17,10 @@ typedef struct {
 static bool add_step(TopicDiff *self, DeployStep step, Error *err) {
     Deployment *deployment = self->deployment;
     ARENA_PUSH(self->arena, deployment->steps, deployment->step_count, step);
+    TopicSpec needed =
+        step.kind == DEPLOY_CLUSTER_TOPIC ? internal_topic_at_least(&step.topic) : step.topic;
     return deployment->run->diagnostics.error_count ||
-           deployment->broker->vtable->change(deployment->broker, step.change, &step.topic, true,
-                                              err);
+           deployment->broker->vtable->change(deployment->broker, step.change, &needed, true, err);
 }
 
 static bool plan_creation(TopicDiff *self, DeployKind kind, Error *err) {

@@ -66,8 +66,7 @@ static void tell_user(Instance *self, Phase phase, bool is_new, int64_t quiet_us
         if (term->progress.bytes)
             report_line(&self->reporter, "Restored %s of %s from the changelog.",
                         size_words(arena, (uint64_t)term->progress.bytes), shards);
-        report_line(&self->reporter, "Instance runs shards %u-%u, in a cluster of %u.",
-                    term->spec.shards.first, term->spec.shards.first + term->spec.shards.count - 1,
+        report_line(&self->reporter, "Instance runs %s, in a cluster of %u.", shards,
                     term->charter.ledger.member_count);
     } else if (phase == PHASE_RESTORING && quiet_us >= PROGRESS_EVERY_US &&
                self->claim.restored_percent < 100) {

@@ -44,10 +44,14 @@ const char *publisher_id(Arena *arena, const InternalTopics *topics, uint64_t te
     return arena_printf(arena, "%s.%lu.%u", topics->ledger_id, term, member);
 }
 
-bool internal_topic_create(Broker *broker, const TopicSpec *topic, Error *err) {
-    /* Some hosted clusters do not allow segments so small. */
+TopicSpec internal_topic_at_least(const TopicSpec *topic) {
     TopicSpec plainer = *topic;
     plainer.config.count--;
+    return plainer;
+}
+
+bool internal_topic_create(Broker *broker, const TopicSpec *topic, Error *err) {
+    TopicSpec plainer = internal_topic_at_least(topic);
     return broker->vtable->create(broker, topic, err) ||
            (error_is(err, "KAFKA_INVALID_TOPIC") && broker->vtable->create(broker, &plainer, err));
 }

@@ -26,6 +26,8 @@ InternalTopics internal_topics_of(Arena *arena, const Settings *settings);
 const char *publisher_id(Arena *arena, const InternalTopics *topics, uint64_t term,
                          uint32_t member);
 
+/* Without the size of its segments, which some hosted clusters do not allow to be so small. */
+TopicSpec internal_topic_at_least(const TopicSpec *topic);
 MUST_CHECK bool internal_topic_create(Broker *broker, const TopicSpec *topic, Error *err);
 /* Fails unless it has the partitions of its spec, and keeps its records as that says. */
 MUST_CHECK bool internal_topic_check(Broker *broker, const TopicSpec *topic, TopicInfo *info,

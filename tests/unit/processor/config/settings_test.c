@@ -92,10 +92,10 @@ Test(settings, matches_variables_to_keys_in_any_spelling) {
 }
 
 Test(settings, names_the_variable_that_is_wrong) {
-    const char *environment[] = {"WEIR_THREADS=many", "WEIR_CLUSTER=true", NULL};
+    const char *environment[] = {"WEIR_THREADS=many", "WEIR_PIPELINES_TRIGGER=RealTime", NULL};
     cr_expect_null(folder_load((SettingsRequest){.environment = environment}));
     expect_message("environment variable WEIR_THREADS: error");
-    expect_message("cluster=true is not supported");
+    expect_message("pipelines.trigger is not supported");
 }
 
 Test(settings, expands_references_once) {
@@ -156,7 +156,7 @@ Test(settings, explains_each_wrong_value) {
 }
 
 Test(settings, refuses_by_name_what_it_cannot_honour) {
-    static const char *const cases[] = {"cluster=true", "pipelines.trigger=RealTime",
+    static const char *const cases[] = {"pipelines.trigger=RealTime",
                                         "spark.sql.ansi.enabled=false",
                                         "spark.sql.legacy.timeParserPolicy=LEGACY"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
