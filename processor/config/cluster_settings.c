@@ -12,7 +12,7 @@ enum {
     DEFAULT_SHARDS = 16,
     DEFAULT_COMMIT_INTERVAL_US = 100 * 1000,
     DEFAULT_SESSION_MS = 10000,
-    MOST_SESSION_MS = 3600 * 1000,
+    MOST_SESSION_MS = 300 * 1000, /* librdkafka allows no more than max.poll.interval.ms */
 };
 
 static bool is_in_sql(const Settings *settings, const char *key) {

@@ -138,9 +138,10 @@ class Topic:
         self.admin.create_partitions([NewPartitions(self.name, partitions)])[self.name].result()
         self.wait_for_partitions(partitions)
 
-    def delete_before(self, offset: int) -> None:
-        """Does to partition 0 what retention would."""
-        for deletion in self.admin.delete_records([TopicPartition(self.name, 0, offset)]).values():
+    def delete_before(self, offset: int, partition: int = 0) -> None:
+        """Does what retention would."""
+        request = [TopicPartition(self.name, partition, offset)]
+        for deletion in self.admin.delete_records(request).values():
             deletion.result()
 
     def partition_count(self) -> int:

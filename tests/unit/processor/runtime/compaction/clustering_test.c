@@ -123,7 +123,7 @@ Test(clustering, auto_follows_the_filters_and_joins_that_ran) {
 }
 
 Test(clustering, state_disk_stops_reading_until_there_is_room) {
-    driver_set(driver, "state.disk", "400k");
+    driver_set(driver, "state.disk", "320k");
     driver_set_sql(driver, SALES("TBLPROPERTIES (pipelines.retention = '1 day')", "4096"));
     feed(14);
     cr_assert_eq(driver_run(driver), RUN_FAILED);

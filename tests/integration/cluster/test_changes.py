@@ -1,0 +1,145 @@
+"""New SQL, new columns, full refreshes, and the move from one machine."""
+
+import pytest
+
+ADDED = "CREATE STREAMING TABLE added AS SELECT id FROM STREAM bronze;"
+
+
+def test_a_rolling_update_never_runs_two_definitions_at_once(shop):
+    shop.form(0, 1, 2)
+    shop.feed()
+    shop.pipeline.sql += ADDED
+    shop.stop(2)
+    newcomer = shop.start(2)
+    shop.wait_until(lambda: "stands by" in newcomer.stderr, "the newcomer to stand by")
+    shop.feed()
+    shop.expect_exact()
+    assert not any(
+        flow["flow"].endswith("added") and flow["state"] != "new" for flow in shop.flows()
+    )
+
+    for number in (1, 0):
+        shop.stop(number)
+        shop.start(number)
+        shop.feed()
+    shop.wait_until_formed()
+    shop.expect_exact()
+    shop.wait_until_read()
+    assert sorted(row["id"] for row in shop.query("FROM added")) == list(range(shop.fed))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "refusal"),
+    [
+        ("SELECT * FROM", "SELECT id::STRING AS id FROM", 1, "full-refresh"),
+        ("SELECT * FROM", "SELECT nothing FROM", 2, "UNRESOLVED_COLUMN"),
+    ],
+)
+def test_a_harmful_change_is_refused_before_it_joins(shop, old, new, status, refusal):
+    pipeline = shop.pipeline
+    shop.form(0)
+    shop.feed()
+    shop.expect_exact()
+    sql = pipeline.sql
+    pipeline.sql = sql.replace(old, new)
+    shop.refuses(1, refusal, status=status)
+    pipeline.sql = sql
+    shop.feed()
+    shop.expect_exact()
+    assert shop.processes[0].stderr.count("Instance runs") == 1
+
+
+def test_a_column_that_one_shard_meets_is_added_on_all(shop):
+    del shop.pipeline.topics["source.schema"]
+    shop.feed()
+    shop.form(0, 1)
+    shop.source.send_rows([{"id": 40, "note": "new"}], partition=3)
+    shop.source.send_rows([{"id": 41, "size": 2}], partition=1)
+    shop.fed += 2
+    shop.expect_exact()
+    assert shop.query("SELECT id, note, size FROM bronze WHERE id >= 39 ORDER BY id") == [
+        {"id": 39},
+        {"id": 40, "note": "new"},
+        {"id": 41, "size": 2},
+    ]
+
+
+def test_a_full_refresh_needs_consent_and_happens_once(shop):
+    shop.form(0, 1)
+    shop.feed()
+    shop.expect_exact()
+    shop.refuses(2, "OUTPUT_ALREADY_SENT", arguments=["--full-refresh"])
+
+    shop.start(2, "--full-refresh", "--sinks", "suppress")
+    shop.wait_until_formed()
+    shop.wait_until_read()
+    shop.feed()
+    shop.expect_exact()
+
+    shop.stop(2)
+    shop.start(2, "--full-refresh", "--sinks", "resend")
+    shop.wait_for_output(2 * shop.fed)
+    shop.kill(0)
+    shop.wait_until_formed()
+    shop.wait_until_read()
+    shop.expect_totals()
+    assert shop.sink.ids() == sorted(2 * list(range(shop.fed)))
+
+
+def test_a_reset_token_refreshes_once_in_a_rolling_update(shop):
+    pipeline = shop.pipeline
+    del pipeline.topics["sink.publish"], pipeline.topics["sink.topic"]
+    shop.form(0, 1)
+    shop.feed()
+    shop.expect_totals()
+    pipeline.settings["pipelines.reset.token"] = "one"
+    pipeline.sql = pipeline.sql.replace("SELECT * FROM", "SELECT id::INT AS id FROM")
+    for number in (1, 0):
+        shop.stop(number)
+        shop.start(number)
+    shop.wait_until_formed()
+    shop.feed()
+    shop.expect_totals()
+    assert shop.query("SELECT DISTINCT typeof(id) AS type FROM bronze") == [{"type": "int"}]
+    resets = (
+        "SELECT count(*) AS n FROM event_log() WHERE details:update_progress.state = 'RESETTING'"
+    )
+    assert shop.query(resets) == [{"n": 1}]
+
+
+def test_one_machine_becomes_a_cluster_with_its_state(shop):
+    pipeline = shop.pipeline
+    pipeline.sql += """
+        CREATE TEMPORARY VIEW kinds AS SELECT id % 5 AS kind, id FROM STREAM bronze;
+        CREATE STREAMING TABLE latest;
+        CREATE FLOW apply AS AUTO CDC INTO latest
+        FROM STREAM kinds KEYS (kind) SEQUENCE BY id;
+        CREATE STREAMING TABLE firsts AS SELECT DISTINCT id % 60 AS id FROM STREAM bronze;"""
+    alone = ["--set=cluster=false", "--mode=triggered", shop.state_option(0)]
+    shop.feed()
+    pipeline.run(*alone)
+    for partition in range(4):
+        shop.source.delete_before(10, partition)
+
+    shop.form(0)
+    shop.form(1)
+    shop.feed()
+    shop.expect_exact()
+    shop.wait_until_read()
+    assert sorted(row["id"] for row in shop.query("FROM latest")) == list(range(75, 80))
+    assert sorted(row["id"] for row in shop.query("FROM firsts")) == list(range(60))
+    shop.stop()
+    pipeline.spawn_run(*alone).expect_exit(1, "STATE_IS_IN_CLUSTER")
+
+
+def test_a_cluster_and_one_machine_never_send_what_the_other_has(shop):
+    pipeline = shop.pipeline
+    alone = ["--set=cluster=false", "--mode=triggered"]
+    shop.feed()
+    pipeline.run(*alone, shop.state_option(0))
+    shop.refuses(1, "OUTPUT_ALREADY_SENT", "start that one first")
+    shop.form(0)
+    shop.feed()
+    shop.expect_exact()
+    pipeline.spawn_run(*alone, shop.state_option(2)).expect_exit(1, "OUTPUT_ALREADY_SENT")
+    shop.expect_exact()
