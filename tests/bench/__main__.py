@@ -16,6 +16,7 @@ from bench import (
     functions,
     loading,
     medallion,
+    meetings,
     realtime,
     state,
     tables,
@@ -49,6 +50,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "tiny-commits": tables.tiny_commits,
     "validate": validation.large_pipeline,
     "cluster": cluster.cost_and_failover,
+    "meetings": meetings.cost,
 }
 FUNCTIONS = "functions"  # runs first, with no broker beside it
 

@@ -118,10 +118,13 @@ const char *skip_take(Arena *arena, Flow *flow, const char *name, bool counts_ro
 void skip_offer(const Update *update, const Flow *flow, const char *name, Error *err) {
     Arena arena = {0};
     const Settings *settings = update->settings;
-    const char *offer = arena_printf(
-        &arena, "To pass this one row, and keep it: weir reset%s%s --flow %s --skip %s",
-        settings->target ? " --target " : "", settings->target ? settings->target : "",
-        command_word(&arena, settings, flow->def->name), name);
+    const char *way = settings->cluster.is_on
+                          ? arena_printf(&arena, "add %s to the setting pipelines.skip", name)
+                          : arena_printf(&arena, "weir reset%s%s --flow %s --skip %s",
+                                         settings->target ? " --target " : "",
+                                         settings->target ? settings->target : "",
+                                         command_word(&arena, settings, flow->def->name), name);
+    const char *offer = arena_printf(&arena, "To pass this one row, and keep it: %s", way);
     /* The command must come whole. */
     bool has_room = strlen(err->hint) + 1 + strlen(offer) < sizeof err->hint;
     error_hint(err, "%s", has_room ? arena_printf(&arena, "%s %s", err->hint, offer) : offer);

@@ -85,7 +85,7 @@ def test_the_changelog_is_cut_and_still_restores_all(kafka, shop):
     shop.pipeline.settings |= {"cluster.shards": 1, "cluster.commit.interval": "0 seconds"}
     shop.pipeline.sql += """
         CREATE MATERIALIZED VIEW wide AS SELECT id % 40 AS kind,
-          max(struct(id, array_join(transform(sequence(1, 400), i -> md5(concat(id, i))), ''))) AS last
+          max(struct(id, transform(sequence(1, 400), i -> md5(concat(id, i))))) AS last
         FROM bronze GROUP BY 1;"""
     shop.form(0)
     consumer = kafka.consumer()

@@ -71,6 +71,21 @@ def test_another_pipeline_of_the_same_name_is_refused(shop):
     assert shop.sink.ids() == list(range(80))
 
 
+def test_starting_over_sends_again_only_when_asked(shop):
+    shop.form(0)
+    shop.feed()
+    shop.wait_for_output(40)
+    shop.stop()
+    for suffix in ("ledger", "changelog", "exchange"):
+        shop.internal(suffix).delete()
+    shop.refuses(0, "CLUSTER_TOPIC_DAMAGED")
+    shop.refuses(1, "OUTPUT_ALREADY_SENT", arguments=["--sinks=suppress"])
+    assert shop.sink.ids() == list(range(40))
+    shop.start(3, "--sinks=resend")
+    shop.wait_for_output(80)
+    assert shop.sink.ids() == sorted(2 * list(range(40)))
+
+
 def test_the_exchange_holds_nothing_that_lasts(shop):
     shop.form(0, 1)
     shop.feed()

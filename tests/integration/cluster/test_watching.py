@@ -1,6 +1,7 @@
 """Whichever instance is asked, it speaks for the whole cluster."""
 
 import json
+import re
 
 from harness.kafka import Record, Topic
 from harness.receiver import Receiver
@@ -63,6 +64,18 @@ def test_a_failure_on_all_shards_pages_once_and_a_fix_goes_on_from_there(shop, p
     shop.wait_until_read()
     assert sorted(row["id"] for row in shop.query("FROM risky")) == list(range(40))
     assert len(pager.accepted()) == len(pages)
+
+
+def test_the_hint_of_a_bad_row_names_a_way_that_a_cluster_has(shop):
+    shop.pipeline.sql += "CREATE STREAMING TABLE risky AS SELECT 1 / (id - 7) n FROM STREAM bronze;"
+    shop.form(0)
+    shop.feed()
+    offer = re.compile(r"add (\S+) to the setting pipelines.skip")
+    shop.wait_until(lambda: offer.search(shop.logs()), "the hint")
+    shop.pipeline.settings["pipelines.skip"] = offer.search(shop.logs())[1]
+    shop.start(1)
+    shop.wait_until(lambda: len(shop.query("FROM risky")) == 39, "the other rows")
+    assert len(shop.query("FROM dead_letters()")) == 1
 
 
 def test_a_flow_that_fails_is_retried_while_the_others_go_on(shop, pager):
