@@ -525,9 +525,10 @@ static void direct_send(DirectProducer *base, const KafkaRecord *records, uint32
         MemoryBroker *broker = lock(producer->broker);
         bool ok = reach_topic(broker, producer->spec->topic, 0, &err) &&
                   survives(broker, broker->faults.send_percent, "in a send", &err);
-        if (unlock(broker, ok))
-            memory_broker_append(broker, producer->spec->topic, &records[i]);
-        producer->spec->settled(producer->spec->context, ticket, -1, ok ? NULL : &err);
+        int64_t offset = unlock(broker, ok)
+                             ? memory_broker_append(broker, producer->spec->topic, &records[i])
+                             : -1;
+        producer->spec->settled(producer->spec->context, ticket, offset, ok ? NULL : &err);
     }
 }
 
