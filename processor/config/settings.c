@@ -133,6 +133,10 @@ const char *topic_target_name(Arena *arena, const TopicSettings *topic) {
                           : arena_printf(arena, "topic %s", topic->written_topic);
 }
 
+bool target_is_webhook(const char *target_name) {
+    return strchr(target_name, ' ') != NULL; /* no topic has a space in its name */
+}
+
 const Settings *settings_load(Arena *arena, const SettingsRequest *request,
                               Diagnostics *diagnostics) {
     Settings *settings = ARENA_NEW(arena, Settings);

@@ -179,5 +179,6 @@ const TopicSettings *settings_topic(Arena *arena, const Settings *settings, cons
 const char *topic_sql_name(Arena *arena, const TopicSettings *topic);
 /* As the store and messages name it: topic NAME_IN_KAFKA, or webhook NAME. */
 const char *topic_target_name(Arena *arena, const TopicSettings *topic);
+bool target_is_webhook(const char *target_name);
 /* Appends `text` with every secret replaced. */
 void settings_redact(const Settings *settings, Buffer *out, Bytes text);

@@ -1,6 +1,10 @@
 /* Stored blocks, as if their checksums had passed. The first byte seeds a sound segment, and each
- * further three give a place in it and a byte to put there. All are also read as a layout. */
+ * further three give a place in it and a byte to put there. All are also read as a layout,
+ * and as each record of a cluster's topics. */
 #include "core/wire.h"
+#include "processor/runtime/cluster/members/claim.h"
+#include "state/block.h"
+#include "state/replica.h"
 #include "state/segment.h"
 #include "state/table_layout.h"
 #include "tests/fuzz/fuzzing.h"
@@ -51,10 +55,22 @@ static void read_patched_segment(Arena *arena, Bytes patches) {
             exact_text(arena, segment.batch.columns[i], row);
 }
 
+static void read_cluster_records(Arena *arena, Bytes input) {
+    charter_read(arena, &(WireReader){.rest = input}); /* which starts with a ledger */
+    claim_read(&(WireReader){.rest = input});
+    Changes changes = {0};
+    (void)!changes_decode(input, &changes);
+    changes_free(&changes);
+    Buffer plain = {0};
+    (void)!block_unpack(input, MOST_ROWS, &plain);
+    buffer_free(&plain);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     Bytes input = {(const char *)data, size};
     read_patched_segment(&arena, input);
+    read_cluster_records(&arena, input);
     TableLayout layout = {0};
     if (layout_decode(&arena, input, &layout))
         layout_find(&layout, layout_first(&layout));

@@ -18,7 +18,7 @@ static const char *const defaults[] = {
     "partitioner", "murmur2_random",
     "message.timeout.ms", "30000",
     "message.max.bytes", "1000000000",
-    "queue.buffering.max.messages", "0", /* the caller bounds what is unsettled */
+    "queue.buffering.max.messages", "0", /* callers send an epoch at most, and then wait */
     "queue.buffering.max.kbytes", "2147483647",
     NULL,
 };

@@ -8,6 +8,9 @@
 /* How long a term that is asked to stop may take to commit. */
 #define STOP_PATIENCE_US (8 * MICROS_PER_SECOND)
 #define FAREWELL_US MICROS_PER_SECOND
+#define CHECK_EVERY_US (5 * MICROS_PER_SECOND)
+/* One with no shards takes its request as refused once this many terms have failed to apply it. */
+enum { MOST_OFFERS = 4 };
 
 typedef struct {
     Arena arena;
@@ -48,9 +51,31 @@ static void leave_group(Instance *self) {
     self->assignment.shards = (ShardRange){0};
 }
 
-static Ending fail(Instance *self, const Error *failure, bool pages) {
+static Ending end_in_failure(Instance *self, const Error *failure, bool pages) {
     instance_tell_failure(self, failure, pages);
     return (Ending){true, UPDATE_FAILED};
+}
+
+static bool follow_request(Instance *self, Error *err) {
+    RequestFate fate = roster_request_fate(self->roster);
+    if (fate.is_served)
+        self->claim.request = (Bytes){0};
+    if (!self->claim.request.size || self->term_assignment || fate.offer_count <= MOST_OFFERS)
+        return true;
+    error_set(err, "INVALID_REFRESH", NO_POS, "the cluster has refused this instance's flags");
+    return error_hint(err, "The instances that run its shards have printed why.");
+}
+
+/* A changelog that is deleted or widened keeps the group from ever covering the shards. */
+static bool check_while_waiting(Instance *self, int64_t now_us, Error *err) {
+    if (self->claim.phase != PHASE_WAITING || !self->check_at_us)
+        self->check_at_us = now_us + CHECK_EVERY_US;
+    if (now_us < self->check_at_us || roster_silence_us(self->roster) > CLAIM_LIFE_US / 2)
+        return true;
+    self->check_at_us = now_us + CHECK_EVERY_US;
+    TopicInfo info;
+    return internal_topic_check(self->broker, &self->topics.changelog, &info, err) ||
+           !error_is(err, "CLUSTER_TOPIC_DAMAGED");
 }
 
 static bool look_around(Instance *self, Situation *now, Error *err) {
@@ -70,10 +95,10 @@ static bool look_around(Instance *self, Situation *now, Error *err) {
     return !err->error_class && roster_check(self->roster, err);
 }
 
-static bool has_lost_a_member(const Instance *self, const Situation *now) {
+static bool has_lost_touch(const Instance *self, const Situation *now) {
     const Term *term = self->term;
     if (!atomic_load(&term->has_charter))
-        return false;
+        return roster_gap_count(self->roster) != self->term_gap_count;
     const Charter *charter = &term->charter;
     for (const Claim *claim = now->claims; claim != now->claims + now->claim_count; claim++)
         for (uint32_t i = 0; i < charter->ledger.member_count; i++)
@@ -83,26 +108,35 @@ static bool has_lost_a_member(const Instance *self, const Situation *now) {
     return roster_latest_term(self->roster) > charter->ledger.term;
 }
 
+/* A term applies one request, and another must not lie in wait for some later failover. */
+static bool keeps_a_request_waiting(const Instance *self, const Situation *now) {
+    if (!atomic_load(&self->term->has_begun))
+        return false;
+    const Charter *charter = &self->term->charter;
+    for (const Claim *claim = now->claims; claim != now->claims + now->claim_count; claim++)
+        if (claim_asks(claim, self->claim.definition, &charter->ledger) &&
+            !bytes_equal(claim->request, charter->request))
+            return true;
+    return false;
+}
+
 static bool must_break(Instance *self, const Situation *now) {
     if (now->is_stopping && !self->stop_noticed_us)
         self->stop_noticed_us = now->now_us;
     bool cannot_commit = !atomic_load(&self->term->has_begun) ||
                          now->now_us - self->stop_noticed_us > STOP_PATIENCE_US;
     return (now->is_stopping && cannot_commit) || now->is_outvoted ||
-           now->assignment.number != self->term_assignment || has_lost_a_member(self, now);
+           now->assignment.number != self->term_assignment || has_lost_touch(self, now) ||
+           keeps_a_request_waiting(self, now);
 }
 
 static bool note_progress(Instance *self, Error *err) {
     const Term *term = self->term;
-    if (!atomic_load(&term->has_charter))
+    if (!atomic_load(&term->has_begun))
         return true;
     const Charter *charter = &term->charter;
-    bool has_begun = atomic_load(&term->has_begun);
-    if ((has_begun ? charter->requester : 0) == self->claim.process ||
-        charter->ledger.served_request == self->claim.process)
+    if (bytes_equal(charter->request, self->claim.request))
         self->claim.request = (Bytes){0};
-    if (!has_begun)
-        return true;
     self->back_off_us = 0;
     self->is_admitted = true;
     return instance_note_cluster(self, charter->ledger.cluster, err);
@@ -132,14 +166,14 @@ static Ending follow_break(Instance *self, const Situation *now) {
         self->claim.failure = arena_copy(&self->arena, buffer_view(&failure));
         buffer_free(&failure);
     }
-    return fail(self, cause, true);
+    return end_in_failure(self, cause, true);
 }
 
 static Ending tend_term(Instance *self, const Situation *now) {
     bool is_over = atomic_load(&self->term->is_over);
     Error err;
     if (!note_progress(self, &err))
-        return fail(self, &err, true);
+        return end_in_failure(self, &err, true);
     if (!is_over) {
         if (!term_is_broken(self->term) && must_break(self, now))
             term_break(self->term, NULL);
@@ -159,10 +193,16 @@ static void start_term(Instance *self, const Situation *now) {
     self->claim.shards = now->assignment.shards;
     roster_claim(self->roster, &self->claim);
     self->term_assignment = now->assignment.number;
+    self->term_gap_count = roster_gap_count(self->roster);
     self->has_led = now->assignment.shards.first == 0;
-    self->term = term_start(&(TermSpec){&self->reporter, &self->topics, self->roster,
-                                        self->changelog, self->exchange, self->claim.nonce,
-                                        now->assignment.shards, self->retries});
+    self->term = term_start(&(TermSpec){.reporter = &self->reporter,
+                                        .topics = &self->topics,
+                                        .roster = self->roster,
+                                        .changelog = self->changelog,
+                                        .exchange = self->exchange,
+                                        .nonce = self->claim.nonce,
+                                        .shards = now->assignment.shards,
+                                        .retries = self->retries});
 }
 
 /* One that started along with the cluster could not check its SQL against any state then. */
@@ -190,7 +230,7 @@ static Ending look_for_work(Instance *self, const Situation *now) {
         return (Ending){0};
     if (!self->member) {
         self->member = self->broker->vtable->join_group(self->broker, &self->group, &err);
-        return self->member ? (Ending){0} : fail(self, &err, false);
+        return self->member ? (Ending){0} : end_in_failure(self, &err, false);
     }
     if (now->assignment.shards.count && now->now_us >= self->retry_at_us)
         start_term(self, now);
@@ -232,11 +272,14 @@ static UpdateResult take_part(Instance *self) {
         Situation now = {0};
         Error err;
         bool had_term = self->term != NULL;
-        Ending ending =
-            !look_around(self, &now, &err)
-                ? fail(self, &err, self->has_led && !error_is(&err, "CLUSTER_TOPIC_DAMAGED"))
-            : had_term ? tend_term(self, &now)
-                       : look_for_work(self, &now);
+        Ending ending;
+        if (!look_around(self, &now, &err) || !follow_request(self, &err))
+            ending = end_in_failure(self, &err,
+                                    self->has_led && !error_is(&err, "CLUSTER_TOPIC_DAMAGED"));
+        else if (!check_while_waiting(self, now.now_us, &err))
+            ending = end_in_failure(self, &err, self->has_led);
+        else
+            ending = had_term ? tend_term(self, &now) : look_for_work(self, &now);
         if (!ending.is_over) {
             instance_tell_phase(self, phase_of(self, &now));
             notice_outage(self);

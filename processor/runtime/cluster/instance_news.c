@@ -24,7 +24,6 @@ bool instance_will_retry(Instance *self, const Error *failure) {
     bool passes = false;
     for (size_t i = 0; i < COUNT_OF(passing); i++)
         passes |= error_is(failure, passing[i]);
-    /* Being fenced is how an instance learns that the members have changed. */
     if (!passes || (self->reporter.settings->operation.update_retries == 0 &&
                     error_is(failure, "KAFKA_UNAVAILABLE")))
         return false;

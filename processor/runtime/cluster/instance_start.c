@@ -92,7 +92,7 @@ static void write_claim(Instance *self) {
     (void)gethostname(claim->host, sizeof claim->host - 1);
 }
 
-static UpdateResult fail(Instance *self, const Error *err) {
+static UpdateResult fail_to_start(Instance *self, const Error *err) {
     if (atomic_load(&self->reporter.host->stop_requested))
         return UPDATE_DONE;
     instance_tell_failure(self, err, false);
@@ -107,7 +107,7 @@ UpdateResult instance_prepare(Instance *self) {
     Error err;
     if (!admission_check_options(self->options, &err) || !open_home(self, &has_own_state, &err) ||
         !start_on_kafka(self, has_own_state, &ledger, &err))
-        return fail(self, &err);
+        return fail_to_start(self, &err);
     write_claim(self);
     bool is_known = ledger.definition == self->claim.definition;
     self->is_admitted = ledger_has_state(&ledger);
@@ -123,6 +123,6 @@ UpdateResult instance_prepare(Instance *self) {
                  roster_open(self->broker, &self->topics, self->exchange, &host->wakeup, &err)))
         if (!instance_will_retry(self, &err) ||
             !retries_wait(host, self->retry_at_us - host_monotonic_us(host)))
-            return fail(self, &err);
+            return fail_to_start(self, &err);
     return UPDATE_DONE;
 }

@@ -32,9 +32,9 @@ typedef struct {
     Error group_failure;
 
     Term *term;
-    uint64_t term_assignment;
+    uint64_t term_assignment, term_gap_count; /* when it began */
     UpdateRetries retries;
-    int64_t retry_at_us, back_off_us, stop_noticed_us;
+    int64_t retry_at_us, back_off_us, stop_noticed_us, check_at_us;
     bool has_led; /* it had shard 0 last, and so speaks for the pipeline */
     bool is_in_outage;
 

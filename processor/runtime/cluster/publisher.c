@@ -269,8 +269,8 @@ ShardOutput *shard_output_open(Shard *shard, const TopicSpec *topic, const Outbo
     KnownTopic known = {0};
     pthread_mutex_lock(&self->opening);
     ShardOutput *output = ARENA_NEW(&self->arena, ShardOutput);
-    *output =
-        (ShardOutput){self->outputs, shard, .durable = *outbox, .owes_guard = shard->index == 0};
+    *output = (ShardOutput){
+        .next = self->outputs, .shard = shard, .durable = *outbox, .owes_guard = shard->index == 0};
     bool ok =
         open_topic(self, topic, &known, err) && find_place(output, err) &&
         (shard->index || check_commits(self, topic, !is_unknown || choice == SINKS_RESEND, err));

@@ -29,9 +29,8 @@ bool term_has_ended(Error *err) {
 
 static void choose_request(Term *term, Charter *charter, const Claim *claims, size_t count) {
     for (const Claim *claim = claims; claim != claims + count; claim++) {
-        if (claim->request.size && claim->phase != PHASE_GONE &&
-            claim->definition == term->spec.reporter->settings->cluster.definition &&
-            claim->process != charter->ledger.served_request) {
+        if (claim_asks(claim, term->spec.reporter->settings->cluster.definition,
+                       &charter->ledger)) {
             charter->requester = claim->process;
             charter->request = claim->request;
         }
@@ -65,27 +64,40 @@ static uint32_t find_members(Term *term, Arena *arena, Charter *charter) {
     return member_count && charter->members[0].nonce == term->spec.nonce ? member_count : 0;
 }
 
+static Producer *take_ledger(Term *term, Arena *arena, Ledger *ledger, Error *err) {
+    const InternalTopics *topics = term->spec.topics;
+    /* Taking it would fence an adoption, which can only precede the first term. */
+    if (!roster_latest_term(term->spec.roster) &&
+        !(ledger_peek(term->broker, topics, arena, ledger, err) &&
+          refuse_while_adopting(ledger, err)))
+        return NULL;
+    return ledger_take(term->broker, topics, arena, ledger, err);
+}
+
+/* The members are found anew, since fencing takes time. The term is committed before any hears of
+ * it, so that the next one knows whom to fence. */
+static bool issue_charter(Term *term, Arena *arena, Producer *holder, const Ledger *ledger,
+                          Error *err) {
+    Charter charter = {.ledger = *ledger};
+    charter.ledger.member_count = find_members(term, arena, &charter);
+    if (!charter.ledger.member_count)
+        return term_has_ended(err);
+    if (!find_mailboxes(term, &charter, err) ||
+        !ledger_commit(holder, term->spec.topics, &charter.ledger, err))
+        return false;
+    roster_announce(term->spec.roster, &charter);
+    return true;
+}
+
 /* For the owner of shard 0. Leaves *holder NULL while some shard has no owner. */
 static bool call_members(Term *term, Producer **holder, Error *err) {
-    const InternalTopics *topics = term->spec.topics;
     Arena arena = {0};
-    Charter charter = {0};
-    Ledger *ledger = &charter.ledger;
     bool ok = true;
-    if (find_members(term, &arena, &charter)) {
-        /* Taking the ledger would fence an adoption, which can only precede the first term. */
-        ok = (roster_latest_term(term->spec.roster) ||
-              (ledger_peek(term->broker, topics, &arena, ledger, err) &&
-               refuse_while_adopting(ledger, err))) &&
-             (*holder = ledger_take(term->broker, topics, &arena, ledger, err)) &&
-             refuse_while_adopting(ledger, err);
-        charter = (Charter){.ledger = *ledger};
-        ok = ok &&
-             ((ledger->member_count = find_members(term, &arena, &charter)) || term_has_ended(err));
-        ok = ok && find_mailboxes(term, &charter, err) &&
-             ledger_commit(*holder, topics, ledger, err);
-        if (ok)
-            roster_announce(term->spec.roster, &charter);
+    if (find_members(term, &arena, &(Charter){0})) {
+        Ledger ledger;
+        *holder = take_ledger(term, &arena, &ledger, err);
+        ok = *holder && refuse_while_adopting(&ledger, err) &&
+             issue_charter(term, &arena, *holder, &ledger, err);
     }
     arena_free(&arena);
     return ok;

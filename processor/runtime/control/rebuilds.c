@@ -204,6 +204,17 @@ static bool repair_topic(Dataflow *dataflow, StoredRebuild *rebuild, TopicRepair
     return lockstep_agree_on_outcome(update, ok, err);
 }
 
+/* Shard 0 sends all tombstones, so no other may send a key again until they are out. */
+static bool delete_stale_keys(Dataflow *dataflow, StoredRebuild *rebuild, Error *err) {
+    Update *update = dataflow->update;
+    if (!repair_topic(dataflow, rebuild, stale_keys_delete, err))
+        return false;
+    return !update->shard ||
+           (commit_now(update, err) &&
+            lockstep_agree_on_outcome(update, sink_drain(update, sink_of(dataflow, rebuild), err),
+                                      err));
+}
+
 bool rebuilds_begin_phase(Dataflow *dataflow, Error *err) {
     Update *update = dataflow->update;
     StoredRebuild *rebuild = rebuilds_current(update);
@@ -235,7 +246,7 @@ bool rebuilds_end_phase(Dataflow *dataflow, Error *err) {
         report_line(&update->reporter, "The next run goes on with %s.", rebuild->target);
         return true;
     }
-    if (repairs_keys(rebuild) && !repair_topic(dataflow, rebuild, stale_keys_delete, err))
+    if (repairs_keys(rebuild) && !delete_stale_keys(dataflow, rebuild, err))
         return false;
     log_phase(dataflow, rebuild, "COMPLETED",
               arena_printf(dataflow->arena, "Output to %s goes on.", rebuild->target));

@@ -5,7 +5,7 @@
 
 #include "processor/runtime/update_state.h"
 
-/* Sends all that the sink has, and gives the rebuild a mark at the end of each partition. */
+/* Both need the sink drained. This gives the rebuild a mark at the end of each partition. */
 MUST_CHECK bool stale_keys_mark(Update *update, Sink *sink, StoredRebuild *rebuild, Error *err);
-/* Sends all that the sink has, reads the topic, and adds the tombstones to the next commit. */
+/* Reads the topic, and adds the tombstones to the next commit. */
 MUST_CHECK bool stale_keys_delete(Update *update, Sink *sink, StoredRebuild *rebuild, Error *err);

@@ -103,6 +103,9 @@ static bool run_epochs(Dataflow *dataflow, Compactor *compactor, bool *is_held_b
         Outlook outlook = {0};
         if (!dataflow->needs_new_plan && !look_ahead(dataflow, &outlook, err))
             return false;
+        /* A shard must not commit between the turn and the epoch, whose version that agrees. */
+        if (update->shard && !dataflow->needs_new_plan && !compactor_poll(compactor, err))
+            return false;
         lockstep_take_turn(dataflow, &outlook);
         if (dataflow->needs_new_plan)
             break;
@@ -117,7 +120,7 @@ static bool run_epochs(Dataflow *dataflow, Compactor *compactor, bool *is_held_b
                            outlook.sources.backlog && has_run;
         if (*is_held_by_disk)
             break;
-        if (!compactor_poll(compactor, err))
+        if (!update->shard && !compactor_poll(compactor, err))
             return false;
         int64_t wake_us = outlook.wake_us;
         if (!outlook.must_wait && !is_over) {

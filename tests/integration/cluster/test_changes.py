@@ -1,11 +1,15 @@
 """New SQL, new columns, full refreshes, and the move from one machine."""
 
+import json
+
 import pytest
+
+from harness.receiver import Answer, Receiver
 
 ADDED = "CREATE STREAMING TABLE added AS SELECT id FROM STREAM bronze;"
 
 
-def test_a_rolling_update_never_runs_two_definitions_at_once(shop):
+def test_a_rolling_update_switches_once_most_instances_have_the_new_sql(shop):
     shop.form(0, 1, 2)
     shop.feed()
     shop.pipeline.sql += ADDED
@@ -86,6 +90,44 @@ def test_a_full_refresh_needs_consent_and_happens_once(shop):
     assert shop.sink.ids() == sorted(2 * list(range(shop.fed)))
 
 
+def test_equal_flags_on_two_instances_are_applied_once_and_not_at_a_later_failover(shop):
+    shop.form(0)
+    shop.feed()
+    shop.wait_for_output(40)
+    shop.stop()
+    shop.pipeline.sql += ADDED  # so that they listen for one another first
+    for number in (0, 1):
+        shop.start(number, "--full-refresh", "--sinks", "resend")
+    shop.wait_until_formed()
+    shop.wait_for_output(80)
+    for number in (0, 1):
+        shop.stop(number)
+        shop.form(number)
+    shop.wait_until_read()
+    shop.stop()
+    assert shop.sink.ids() == sorted(2 * list(range(40)))
+
+
+def test_a_refresh_deletes_the_keys_that_an_upsert_topic_should_no_longer_have(shop):
+    pipeline = shop.pipeline
+    totals = pipeline.writes("totals", publish="totals", envelope="upsert", key="kind")
+
+    def live():
+        latest = {record.key: record.value for record in totals.visible_records()}
+        return sorted(json.loads(value)["n"] for value in latest.values() if value)
+
+    shop.form(0, 1)
+    shop.feed(28)
+    shop.wait_until(lambda: live() == [4] * 7, "seven keys")
+    shop.stop()
+    pipeline.sql = pipeline.sql.replace("% 7", "% 2")
+    shop.start(0, "--full-refresh=totals")
+    shop.start(1)
+    shop.wait_until(lambda: live() == [14] * 2, "two keys")
+    shop.feed(28)
+    shop.wait_until(lambda: live() == [28] * 2, "their next values")
+
+
 def test_a_reset_token_refreshes_once_in_a_rolling_update(shop):
     pipeline = shop.pipeline
     del pipeline.topics["sink.publish"], pipeline.topics["sink.topic"]
@@ -129,7 +171,22 @@ def test_one_machine_becomes_a_cluster_with_its_state(shop):
     assert sorted(row["id"] for row in shop.query("FROM latest")) == list(range(75, 80))
     assert sorted(row["id"] for row in shop.query("FROM firsts")) == list(range(60))
     shop.stop()
+    pipeline.sql += "CREATE MATERIALIZED VIEW sizes AS SELECT n, count(*) c FROM totals GROUP BY n;"
+    shop.form(0, 1)
+    sizes = [{"n": 11, "c": 4}, {"n": 12, "c": 3}]
+    shop.wait_until(lambda: shop.query("FROM sizes ORDER BY n") == sizes, "a late reader")
+    shop.stop()
     pipeline.spawn_run(*alone).expect_exit(1, "STATE_IS_IN_CLUSTER")
+
+
+def test_state_with_unsent_output_stays_on_its_machine(shop):
+    with Receiver() as receiver:
+        receiver.usual = Answer(401)
+        shop.pipeline.settings |= {"webhook.all.url": receiver.url, "webhook.all.publish": "bronze"}
+        shop.feed()
+        alone = ["--set=cluster=false", "--mode=triggered", shop.state_option(0)]
+        shop.pipeline.spawn_run(*alone).expect_exit(1, "WEBHOOK_REFUSED")
+        shop.refuses(0, "STATE_NOT_ADOPTED", "webhook all")
 
 
 def test_a_cluster_and_one_machine_never_send_what_the_other_has(shop):

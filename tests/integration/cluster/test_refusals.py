@@ -46,6 +46,12 @@ def test_a_changelog_that_is_cut_under_a_running_cluster_stops_it_and_pages_once
     assert len(pager.accepted()) == 1
 
 
+def test_a_changelog_that_is_widened_under_a_running_cluster_stops_it(shop):
+    shop.form(0)
+    shop.internal("changelog").grow(5)
+    shop.processes[0].expect_exit(1, "CLUSTER_TOPIC_DAMAGED", "has 5 partitions")
+
+
 def test_a_topic_of_that_name_which_would_lose_records_is_refused(shop):
     shop.internal("changelog").create(4, {"retention.ms": "1000"})
     shop.refuses(0, "CLUSTER_TOPIC_DAMAGED", "Set retention.ms=-1")

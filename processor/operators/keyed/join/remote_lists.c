@@ -4,6 +4,8 @@
 #include "processor/operators/keyed/aggregate/group_table.h"
 #include "state/key_hash.h"
 
+enum { MOST_ANSWER_BYTES = 1 << 30 };
+
 /* A payload in `asked`. */
 typedef struct {
     KeyedItem *items;
@@ -45,16 +47,20 @@ void remote_lists_ask(RemoteLists *self, const Bytes *keys, uint32_t count) {
 static bool write_item(void *items, KeyedItem item) {
     wire_put_bytes(items, item.sort);
     wire_put_bytes(items, item.value);
-    return true;
+    return ((const Buffer *)items)->size <= MOST_ANSWER_BYTES;
 }
 
-void remote_lists_answer(RemoteLists *self, KeyedMap *map) {
+bool remote_lists_answer(RemoteLists *self, KeyedMap *map, Error *err) {
+    size_t bytes = 0;
     Buffer items = {0};
     Arena pages = {0};
     ExchangeReader reader = {.exchange = self->questions};
     for (ExchangeRecord question; exchange_read(&reader, &question, 1);) {
         items.size = 0;
         keyed_list_peek(map, question.key, question.hash, &pages, write_item, &items);
+        bytes += items.size;
+        if (bytes > MOST_ANSWER_BYTES)
+            break;
         if (items.size)
             bytes_write(exchange_add_to(self->answers, 0, *(const uint32_t *)question.value.data,
                                         question.hash, question.key, items.size),
@@ -63,6 +69,12 @@ void remote_lists_answer(RemoteLists *self, KeyedMap *map) {
     }
     buffer_free(&items);
     arena_free(&pages);
+    if (bytes <= MOST_ANSWER_BYTES)
+        return true;
+    error_set(err, "LIMIT_EXCEEDED", NO_POS,
+              "in one epoch, a join needs over 1 GB of its static side from one shard");
+    return error_hint(
+        err, "Join on an equality that fewer of its rows share, or select fewer of its columns.");
 }
 
 static List *list_of(RemoteLists *self, Bytes key, uint64_t hash) {

@@ -258,9 +258,8 @@ static bool static_process(KeyedOperator *base, KeyedWorker *worker, uint32_t ro
     if (round == ROUND_APPLY) {
         for (uint32_t shard = worker->index; shard < base->shard_count; shard += base->worker_count)
             apply_changes(op, shard);
-        if (op->remote)
-            remote_lists_answer(op->remote, keyed_state_shard(base->states[0], 0));
-        return true;
+        return !op->remote ||
+               remote_lists_answer(op->remote, keyed_state_shard(base->states[0], 0), err);
     }
     if (op->remote)
         remote_lists_receive(op->remote);

@@ -55,7 +55,7 @@ void agreed_value_set(const AgreedValue *value, int64_t result) {
 }
 
 uint64_t agreement_shape(const Agreement *self) {
-    uint64_t parts[] = {key_hash(bytes_of(self->subject)), self->value_count, self->note_count,
-                        self->parcel_count};
+    uint64_t parts[] = {key_hash(bytes_of(self->subject)), self->round, self->value_count,
+                        self->note_count, self->parcel_count};
     return key_hash((Bytes){(const char *)parts, sizeof parts});
 }

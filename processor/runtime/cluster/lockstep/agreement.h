@@ -14,9 +14,10 @@ typedef struct {
     int64_t own;
 } AgreedValue;
 
-/* Starts with only its subject, which all shards must name alike. */
+/* Starts with only its subject and round, which all shards must name alike. */
 typedef struct {
     const char *subject;
+    uint32_t round;
     Arena arena;
     AgreedValue *values;
     size_t value_count;

@@ -81,7 +81,7 @@ static void agree_on_clock(Agreement *agreement, EventClock *clock) {
 void lockstep_begin_flow(Dataflow *dataflow, Flow *flow, bool *has_paused_stream) {
     if (!dataflow->update->shard || !is_shared(flow))
         return;
-    flow->agreed.batch_is_behind = false;
+    flow->agreed.batch_is_behind = false; /* or the next line would give the earlier answer */
     flow->agreed.batch_is_behind = flow_batch_is_behind(flow);
     Agreement agreement = {.subject = flow->def->name};
     agree_any(&agreement, &flow->agreed.batch_is_behind);
@@ -97,7 +97,7 @@ void lockstep_begin_flow(Dataflow *dataflow, Flow *flow, bool *has_paused_stream
 }
 
 void lockstep_begin_round(Dataflow *dataflow, Flow *flow, KeyedOperator *op, uint32_t round) {
-    Agreement agreement = {.subject = flow->def->name};
+    Agreement agreement = {.subject = flow->def->name, .round = round};
     for (size_t i = 0; i < op->traded_count; i++) {
         if (op->traded[i]->round != round)
             continue;

@@ -53,6 +53,11 @@ static bool check_is_unused(const Adoption *self, Error *err) {
                       "internal topics, and start this instance first.");
 }
 
+/* Shard 0 would send it, and later rows of its keys could leave other shards first. */
+static bool refuse_unsent(Adoption *self, const Outbox *outbox, Error *err) {
+    return refuse_unfinished(arena_printf(&self->arena, "the output to \"%s\"", outbox->name), err);
+}
+
 /* Fences the machine's own sender, and learns how far it had come. */
 static bool note_sent(Adoption *self, const Outbox *outbox, Error *err) {
     const char *pipeline = self->topics->pipeline;
@@ -69,6 +74,8 @@ static bool note_sent(Adoption *self, const Outbox *outbox, Error *err) {
                       ? strcmp(cursor.store_id, store_identity(self->store)->id) == 0 &&
                             cursor.next_block >= outbox->first && cursor.next_block <= outbox->end
                       : outbox->first == 0 || outbox->first == outbox->end;
+    if (agrees && (cursor.exists ? cursor.next_block : outbox->first) < outbox->end)
+        return refuse_unsent(self, outbox, err);
     if (agrees) {
         ledger_note_sent(&self->arena, &self->ledger, (SentMark){0, outbox->id, cursor.next_block});
         return true;
@@ -81,8 +88,11 @@ static bool note_sent(Adoption *self, const Outbox *outbox, Error *err) {
 
 static bool note_all_sent(Adoption *self, Error *err) {
     for (size_t i = 0; i < self->outbox_count; i++) {
-        bool is_webhook = strchr(self->outboxes[i].name, ' ') != NULL;
-        if (!is_webhook && !note_sent(self, &self->outboxes[i], err))
+        const Outbox *outbox = &self->outboxes[i];
+        bool is_webhook = target_is_webhook(outbox->name);
+        if (is_webhook && outbox->first < outbox->end)
+            return refuse_unsent(self, outbox, err);
+        if (!is_webhook && !note_sent(self, outbox, err))
             return false;
     }
     return true;

@@ -78,10 +78,10 @@ static bool take_piece(void *context, const KafkaRecord *record, Error *err) {
         return false;
     if (!goes_on)
         self->entry.size = 0;
-    /* The first pieces of an entry that lost its place may lie before where this replay began. */
-    if (!goes_on && head.piece)
+    /* An entry that was never committed may lack any piece. It then never gets its last. */
+    if (head.piece != (goes_on ? self->held.piece + 1 : 0))
         return true;
-    if (head.number != self->mark.number + 1 || (goes_on && head.piece != self->held.piece + 1) ||
+    if (head.number != self->mark.number + 1 ||
         !block_unpack(reader.rest, APPENDER_PIECE_BYTES, &self->entry))
         return is_damaged(self, err);
     self->held = head;

@@ -111,6 +111,11 @@ UpdateOptions request_read(Arena *arena, Bytes request) {
     return options;
 }
 
+bool claim_asks(const Claim *claim, uint64_t definition, const Ledger *ledger) {
+    return claim->request.size && claim->phase != PHASE_GONE && claim->definition == definition &&
+           claim->process != ledger->served_request;
+}
+
 uint64_t claims_choose_definition(const Claim *claims, size_t count) {
     const Claim *best = NULL;
     size_t best_votes = 0;

@@ -58,6 +58,8 @@ Charter charter_read(Arena *arena, WireReader *reader);
 /* The flags of `weir run` that concern the whole cluster; empty if there are none. */
 Bytes request_write(Arena *arena, const UpdateOptions *options);
 UpdateOptions request_read(Arena *arena, Bytes request);
+/* Whether it has flags that a term of that definition should apply. */
+bool claim_asks(const Claim *claim, uint64_t definition, const Ledger *ledger);
 
 /* The definition that most of them have. A tie goes to that of the one that started last. */
 uint64_t claims_choose_definition(const Claim *claims, size_t count);

@@ -33,7 +33,10 @@ struct Roster {
     Entry *entries;
     size_t count;
     Buffer charter;
-    uint64_t latest_term;
+    uint64_t latest_term, gap_count;
+    Buffer own_request;
+    RequestFate fate;
+    uint64_t serving_nonce; /* of the first member of the term that has that request */
     Error failure;
 };
 
@@ -72,6 +75,7 @@ static bool hear_claim(Roster *self, Bytes posted) {
         self->echoed_us = heard_us;
         self->is_echoed = memmem(self->own.data, self->own.size, posted.data, posted.size) != NULL;
     }
+    self->fate.is_served |= claim.phase == PHASE_RUNNING && claim.nonce == self->serving_nonce;
     for (size_t i = self->count; i-- > 0;) {
         Entry *known = &self->entries[i];
         bool is_stale = heard_us - known->heard_us > CLAIM_LIFE_US;
@@ -90,6 +94,14 @@ static bool hear_claim(Roster *self, Bytes posted) {
     return true;
 }
 
+static void follow_request(Roster *self, const Charter *charter) {
+    self->fate.is_served |= charter->ledger.served_request == self->own_process;
+    if (charter->request.size && bytes_equal(charter->request, buffer_view(&self->own_request))) {
+        self->fate.offer_count++;
+        self->serving_nonce = charter->members[0].nonce;
+    }
+}
+
 static bool hear_charter(Roster *self, Bytes posted) {
     Arena arena = {0};
     WireReader reader = {.rest = posted};
@@ -102,6 +114,8 @@ static bool hear_charter(Roster *self, Bytes posted) {
             if (entry->claim.nonce == nonce && entry->claim.phase == PHASE_WAITING)
                 entry->claim.phase = PHASE_RESTORING;
     }
+    if (!reader.failed && charter.ledger.member_count && self->own_process)
+        follow_request(self, &charter);
     if (!reader.failed && charter.ledger.term > self->latest_term)
         self->latest_term = charter.ledger.term;
     arena_free(&arena);
@@ -166,6 +180,9 @@ static void *follow(void *argument) {
             break;
         usleep(RESTART_PAUSE_US);
         has_offset = find_offset(self, OFFSET_LATEST_UNCOMMITTED, &self->offset, &err);
+        pthread_mutex_lock(&self->mutex);
+        self->gap_count += has_offset;
+        pthread_mutex_unlock(&self->mutex);
     }
     pthread_mutex_lock(&self->mutex);
     self->failure = err;
@@ -200,6 +217,8 @@ void roster_claim(Roster *self, const Claim *claim) {
         self->charter.size = 0;
     self->own_nonce = claim->nonce;
     self->own_process = claim->process;
+    self->own_request.size = 0;
+    buffer_append(&self->own_request, claim->request);
     self->is_echoed &= !differs;
     if (differs)
         post_own(self);
@@ -246,6 +265,20 @@ uint64_t roster_latest_term(Roster *self) {
     return term;
 }
 
+RequestFate roster_request_fate(Roster *self) {
+    pthread_mutex_lock(&self->mutex);
+    RequestFate fate = self->fate;
+    pthread_mutex_unlock(&self->mutex);
+    return fate;
+}
+
+uint64_t roster_gap_count(Roster *self) {
+    pthread_mutex_lock(&self->mutex);
+    uint64_t count = self->gap_count;
+    pthread_mutex_unlock(&self->mutex);
+    return count;
+}
+
 int64_t roster_silence_us(Roster *self) {
     pthread_mutex_lock(&self->mutex);
     int64_t silence_us = now_us() - self->echoed_us;
@@ -279,6 +312,7 @@ static void forget_all(Roster *self) {
         remove_entry(self, self->count - 1);
     free(self->entries);
     buffer_free(&self->own);
+    buffer_free(&self->own_request);
     buffer_free(&self->charter);
 }
 

@@ -6,10 +6,16 @@
 #include "core/wakeup.h"
 #include "processor/runtime/cluster/members/claim.h"
 
-/* An instance repeats its claim this often, and counts as gone after the second time. */
+/* An instance repeats its claim this often, and counts as gone once that is this old. */
 enum { CLAIM_EVERY_US = 1000 * 1000, CLAIM_LIFE_US = 4 * CLAIM_EVERY_US };
 
 typedef struct Roster Roster;
+
+/* What has become of this instance's request, or of an equal one. */
+typedef struct {
+    uint32_t offer_count; /* charters that have had it */
+    bool is_served;
+} RequestFate;
 
 /* Borrows all. Notifies `news` when something has changed. Only cancelling the broker ends it. */
 Roster *roster_open(Broker *broker, const InternalTopics *topics, Appender *exchange, Wakeup *news,
@@ -23,6 +29,9 @@ Claim *roster_claims(Roster *roster, Arena *arena, size_t *count);
 /* The first charter that has named the nonce of this instance's claim, if one has. */
 bool roster_find_charter(Roster *roster, Arena *arena, Charter *charter);
 uint64_t roster_latest_term(Roster *roster);
+RequestFate roster_request_fate(Roster *roster);
+/* Rises each time that it may have missed posts. */
+uint64_t roster_gap_count(Roster *roster);
 /* How long this instance's own claim has not come back. */
 int64_t roster_silence_us(Roster *roster);
 /* Waits until its latest claim has come back, or for that long. */

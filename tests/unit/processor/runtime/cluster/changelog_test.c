@@ -116,6 +116,28 @@ Test(changelog, what_a_fenced_writer_appends_never_counts) {
     cr_expect_str_eq(restored("new"), "abc-");
 }
 
+Test(changelog, an_entry_that_lacks_a_piece_is_refused_only_if_it_was_committed) {
+    LogWriter torn = next_term();
+    commit(&torn, 0, 'a', 1);
+    LogPlace sound = place;
+    commit(&torn, 3, 'x', 2 * (size_t)APPENDER_PIECE_BYTES);
+    size_t count = 0;
+    const char *topic = topics.changelog.name;
+    KafkaRecord *records = memory_broker_committed(memory, &arena, topic, &count);
+    cr_assert_eq(count, 4);
+    memory_broker_delete_topic(memory, topic);
+    memory_broker_create_topic(memory, topic, 1);
+    for (size_t i = 0; i < count; i++)
+        if (i != 2)
+            place.end = memory_broker_append(memory, topic, &records[i]) + 1;
+    cr_expect_str_eq(restored("committed"), "CLUSTER_TOPIC_DAMAGED");
+
+    place = sound;
+    LogWriter heir = next_term();
+    commit(&heir, 1, 'b', 1);
+    cr_expect_str_eq(restored("replaced"), "ab--");
+}
+
 Test(changelog, a_sweep_frees_the_start_and_a_store_from_before_it_is_made_anew) {
     LogWriter writer = next_term();
     commit(&writer, 0, 'a', 1);
