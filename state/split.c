@@ -2,16 +2,14 @@
 
 #include "state/keyed/shelf.h"
 #include "state/replica.h"
+#include "state/stored_table.h"
 
-static bool divide_table(StoreSplit *split, Snapshot *snapshot, const char *name, Changes *parts,
-                         Error *err) {
+static bool add_empty_table(StoreSplit *split, Snapshot *snapshot, const char *name, Changes *parts,
+                            Error *err) {
     StoredTable table;
     if (!stored_table_load(&split->arena, snapshot, name, &table, err))
         return false;
-    table.extent.is_adopted = table.extent.segment_count > 0;
-    ARENA_PUSH(&split->arena, split->tables, split->table_count, table);
-    table.extent = (TableExtent){.is_adopted = table.extent.is_adopted,
-                                 .generation = table.extent.generation,
+    table.extent = (TableExtent){.generation = table.extent.generation,
                                  .may_change = table.extent.may_change,
                                  .is_private = table.extent.is_private};
     for (uint32_t i = 1; i < store_identity(split->store)->shard_count; i++)
@@ -34,7 +32,7 @@ static bool begin(StoreSplit *split, Changes *parts, Error *err) {
     bool ok = snapshot && stored_table_names(&split->arena, snapshot, &tables, &table_count, err) &&
               stored_flows_load(&split->arena, snapshot, &flows, &flow_count, err);
     for (size_t i = 0; ok && i < table_count; i++) {
-        ok = divide_table(split, snapshot, tables[i], parts, err);
+        ok = add_empty_table(split, snapshot, tables[i], parts, err);
         for (size_t j = 0; j < flow_count; j++)
             note_readers(split, &flows[j], tables[i]);
     }
@@ -80,8 +78,6 @@ bool store_split_next(StoreSplit *split, size_t budget_bytes, Changes *parts, Er
     }
     changes_free(&values);
     split->is_done = split->next.size == 0;
-    for (size_t i = 0; split->is_done && i < split->table_count; i++)
-        stored_table_save_extent(&parts[0], &split->tables[i]);
     return ok;
 }
 

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "state/stored_flow.h"
-#include "state/stored_table.h"
 
 /* Starts with only `store` set. Nothing may commit to that meanwhile. */
 typedef struct {
@@ -12,8 +11,6 @@ typedef struct {
     Key next;
     bool is_done;
     Arena arena;
-    StoredTable *tables; /* as the first shard gets them */
-    size_t table_count;
     uint64_t *table_inputs;
     size_t table_input_count;
 } StoreSplit;

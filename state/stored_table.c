@@ -68,7 +68,6 @@ bool stored_table_load(Arena *arena, Snapshot *snapshot, const char *name, Store
         reader.rest.size ? wire_unsigned(&reader) : table->extent.has_changes;
     table->extent.is_private = reader.rest.size && wire_unsigned(&reader);
     table->extent.identities_drawn = reader.rest.size ? wire_unsigned(&reader) : 0;
-    table->extent.is_adopted = reader.rest.size && wire_unsigned(&reader);
     Bytes layout = {0};
     if (!snapshot_get(snapshot, layout_key(table), &layout, err))
         return false;
@@ -197,8 +196,6 @@ void stored_table_save_extent(Changes *changes, const StoredTable *table) {
     wire_put_unsigned(&record, table->extent.may_change);
     wire_put_unsigned(&record, table->extent.is_private);
     wire_put_unsigned(&record, table->extent.identities_drawn);
-    if (table->extent.is_adopted)
-        wire_put_unsigned(&record, true);
     changes_put_take(changes, extent_key(table), (Bytes){0}, &record);
 }
 

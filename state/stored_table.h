@@ -15,7 +15,6 @@ typedef struct {
     bool may_change;           /* its SQL can take rows back */
     bool is_private;           /* no other pipeline may read it */
     uint64_t identities_drawn; /* by its identity columns */
-    bool is_adopted;           /* this generation began on one machine, and is now in a cluster */
 } TableExtent;
 
 typedef struct {

@@ -15,6 +15,9 @@ typedef struct {
     uint64_t chain;               /* a hash of all blocks before it */
 } SinkCursor;
 
+/* As `next_block`, it says that a cluster writes the topic. */
+#define SINK_CURSOR_OF_CLUSTER ((uint64_t)INT64_MAX)
+
 typedef struct {
     const char *topic;          /* also the key of its cursor */
     const char *commits_topic;  /* created if need be */

@@ -22,24 +22,32 @@ static bool is_in_sql(const Settings *settings, const char *key) {
     return false;
 }
 
+static bool matches_any(const char *const *globs, const char *key) {
+    while (*globs && fnmatch(*globs, key, FNM_CASEFOLD) != 0)
+        globs++;
+    return *globs != NULL;
+}
+
 /* Places, addresses and secrets may differ from one instance to the next. */
 static bool decides_results(const Loader *loader, const char *key) {
-    static const char *const shared[] = {"catalog",           "schema",        "development",
-                                         "event_log.name",    "pipelines.*",   "spark.*",
-                                         "topics.*",          "external.*",    "webhook.*when",
-                                         "webhook.*.publish", "webhook.*.key", "webhook.*.format"};
-    static const char *const local[] = {"state.*", "http.*", "kafka.*",   "paths.*",
-                                        "threads", "log.*",  "secrets.*", "schema.registry.*"};
-    if (secrets_key_is_secret(loader->arena, key))
+    static const char *const always[] = {
+        "catalog",       "schema",           "development",       "event_log.name",
+        "pipelines.*",   "spark.*",          "webhook.*when",     "webhook.*.publish",
+        "webhook.*.key", "webhook.*.format", "webhook.*.enabled", NULL};
+    static const char *const unless_secret[] = {"topics.*", "external.*", NULL};
+    static const char *const never[] = {"state.*", "http.*", "kafka.*",   "paths.*",
+                                        "threads", "log.*",  "secrets.*", "schema.registry.*",
+                                        NULL};
+    if (matches_any(always, key))
+        return true;
+    if (matches_any(never, key))
         return false;
-    for (size_t i = 0; i < COUNT_OF(shared); i++)
-        if (fnmatch(shared[i], key, FNM_CASEFOLD) == 0)
-            return true;
-    for (size_t i = 0; i < COUNT_OF(local); i++)
-        if (fnmatch(local[i], key, FNM_CASEFOLD) == 0)
-            return false;
-    return expansion_is_referenced(loader, key) ||
-           is_in_sql(loader->settings, arena_printf(loader->arena, ":%s", key));
+    /* A parameter of the SQL counts even if its name sounds secret. */
+    if (is_in_sql(loader->settings, arena_printf(loader->arena, ":%s", key)) ||
+        is_in_sql(loader->settings, arena_printf(loader->arena, "{%s", key)))
+        return true;
+    return !secrets_key_is_secret(loader->arena, key) &&
+           (matches_any(unless_secret, key) || expansion_is_referenced(loader, key));
 }
 
 static uint64_t digest_definition(const Loader *loader) {

@@ -84,6 +84,7 @@ static const char changes_results[] = "Remove it: Weir gives the results of Spar
 
 static const Refusal refusals[] = {
     {"pipelines.trigger", .hint = "For RealTime, set mode=realtime."},
+    {"cluster.enabled", .hint = "That is the Helm chart's name for it. Set cluster=true."},
     {"pipelines.cdc.*", .hint = "Set it in the table's TBLPROPERTIES, or with SET."},
 
     {"spark.sql.ansi.enabled", "true", .hint = "Use try_cast, try_divide and the like."},

@@ -5,10 +5,12 @@ typedef enum { OPEN_PLAINLY, OPEN_WITH_FILES, OPEN_WITH_STATE } Opening;
 static bool open_to_read(DryRun *run, const Settings *settings, bool offline, Opening opening,
                          Host *host, Error *err) {
     *run = (DryRun){.reporter = {host, settings}, .brokers = {.reporter = &run->reporter}};
-    if (opening != OPEN_WITH_STATE || !settings->cluster.is_on)
-        run->store = run->state.own = store_open_to_read(settings->state_dir, err);
-    else if (state_view_open(&run->state, &run->reporter, MIRROR_FIRST_SHARD, err))
+    bool asks_cluster = opening == OPEN_WITH_STATE && settings->cluster.is_on;
+    /* A cluster that has no state yet would adopt that of this folder. */
+    if (asks_cluster && state_view_open(&run->state, &run->reporter, MIRROR_OUTLINE, err))
         run->store = run->state.stores[0];
+    else if (!asks_cluster || error_is(err, "STATE_NOT_FOUND"))
+        run->store = run->state.own = store_open_to_read(settings->state_dir, err);
     topic_schemas_init(&run->schemas, settings, run->store, offline ? NULL : &run->brokers);
     run->schemas.files.unlisted = opening == OPEN_WITH_FILES ? &run->diagnostics : NULL;
     run->schemas.files.is_offline = offline;
@@ -41,6 +43,15 @@ bool dry_run_open_to_write(DryRun *run, const Settings *settings, bool offline, 
         run->graph =
             graph_build(&run->arena, settings, &run->schemas.graph_host, &run->diagnostics);
     return run->store != NULL;
+}
+
+uint32_t dry_run_shard_count(const DryRun *run) {
+    return run->state.count ? run->state.count : 1;
+}
+
+void dry_run_turn_to(DryRun *run, uint32_t shard) {
+    if (run->state.count)
+        run->store = run->state.stores[shard];
 }
 
 UpdateResult dry_run_report(DryRun *run, const Error *failure) {

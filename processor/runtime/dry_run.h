@@ -21,12 +21,15 @@ typedef struct {
 /* Fails if the state cannot be read, but builds the graph regardless. Free it either way. */
 MUST_CHECK bool dry_run_open(DryRun *run, const Settings *settings, bool offline, Host *host,
                              Error *err);
-/* The same, but for a cluster it also fetches the state of shard 0, which takes time. */
+/* The same, but for a cluster it also fetches an outline of each shard, which takes time. */
 MUST_CHECK bool dry_run_open_with_state(DryRun *run, const Settings *settings, Host *host,
                                         Error *err);
 /* As dry_run_open, with the lock of a run, for a pipeline that has state. */
 MUST_CHECK bool dry_run_open_to_write(DryRun *run, const Settings *settings, bool offline,
                                       Host *host, Error *err);
+/* One machine's store counts as one shard. Turning sets `store`, which starts at shard 0. */
+uint32_t dry_run_shard_count(const DryRun *run);
+void dry_run_turn_to(DryRun *run, uint32_t shard);
 /* Prints the diagnostics, and with them `failure` unless it is NULL. */
 UpdateResult dry_run_report(DryRun *run, const Error *failure);
 void dry_run_free(DryRun *run);

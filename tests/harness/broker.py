@@ -1,5 +1,6 @@
 """A real Apache Kafka broker on loopback, from Maven's jars. Needs Java 17 and mvn."""
 
+import fcntl
 import os
 import shutil
 import signal
@@ -42,8 +43,11 @@ SETTINGS = {
 def maven_jars(folder_name: str, artifacts: list[tuple[str, str, str]]) -> str:
     """Their class path. Downloads them and what they need, the first time."""
     folder = CACHE / folder_name
-    if not (folder / "complete").exists():
-        folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # another process of tests may be downloading them
+        if (folder / "complete").exists():
+            return f"{folder}/libs/*"
         dependencies = "".join(
             f"<dependency><groupId>{group}</groupId><artifactId>{name}</artifactId>"
             f"<version>{version}</version></dependency>"

@@ -7,6 +7,7 @@
 
 /* An empty value is a setting's default. */
 static const Option forced[] = {
+    {.key = "cluster", .value = "false"},
     {.key = "development", .value = "true"},
     {.key = "threads", .value = "1"},
     {.key = "pipelines.skip", .value = ""},

@@ -1,5 +1,6 @@
 #include "processor/runtime/cluster/admission.h"
 
+#include "processor/runtime/control/refresh_loss.h"
 #include "processor/runtime/control/rehearsal.h"
 
 bool admission_check_options(const UpdateOptions *options, Error *err) {
@@ -34,15 +35,33 @@ bool admission_check_topics(Broker *broker, const InternalTopics *topics, Arena 
            internal_topic_check(broker, &topics->exchange, &info, err);
 }
 
-static UpdateResult rehearse(DryRun *run, const UpdateOptions *options) {
-    Rehearsal rehearsal;
+static void check_losses(Rehearsal *rehearsal, DryRun *run) {
+    Dataflow *dataflow = &rehearsal->dataflow;
     Error err;
-    UpdateResult result = UPDATE_DONE;
-    if (rehearsal_open(&rehearsal, run, options, &err) && rehearsal.refusal.error_class) {
-        report_error(&run->reporter, &rehearsal.refusal);
-        result = error_is(&rehearsal.refusal, "INVALID_REFRESH") ? UPDATE_INVALID : UPDATE_FAILED;
+    for (size_t i = 0; i < dataflow->flow_count && !rehearsal->refusal.error_class; i++) {
+        const Flow *flow = &dataflow->flows[i];
+        if (!(refresh_check_files(dataflow, flow, rehearsal->snapshot, &err) &&
+              refresh_check_topics(dataflow, flow, rehearsal->snapshot, &run->brokers, &err)) &&
+            error_is(&err, "REFRESH_WOULD_LOSE_DATA"))
+            rehearsal->refusal = err;
     }
-    rehearsal_close(&rehearsal);
+}
+
+static UpdateResult rehearse(DryRun *run, const UpdateOptions *options) {
+    UpdateResult result = UPDATE_DONE;
+    for (uint32_t i = 0; i < dry_run_shard_count(run) && result == UPDATE_DONE; i++) {
+        Rehearsal rehearsal;
+        Error err;
+        dry_run_turn_to(run, i);
+        if (rehearsal_open(&rehearsal, run, options, &err))
+            check_losses(&rehearsal, run);
+        if (rehearsal.refusal.error_class) {
+            report_error(&run->reporter, &rehearsal.refusal);
+            result =
+                error_is(&rehearsal.refusal, "INVALID_REFRESH") ? UPDATE_INVALID : UPDATE_FAILED;
+        }
+        rehearsal_close(&rehearsal);
+    }
     return result;
 }
 

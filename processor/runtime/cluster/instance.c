@@ -84,7 +84,7 @@ static bool look_around(Instance *self, Situation *now, Error *err) {
     now->is_stopping = atomic_load(&host->stop_requested);
     now->claims = roster_claims(self->roster, &now->arena, &now->claim_count);
     uint64_t chosen = claims_choose_definition(now->claims, now->claim_count);
-    now->is_outvoted = chosen && chosen != self->claim.definition;
+    self->is_outvoted = now->is_outvoted = chosen && chosen != self->claim.definition;
     pthread_mutex_lock(&self->mutex);
     now->assignment = self->assignment;
     *err = self->group_failure;
@@ -139,6 +139,7 @@ static bool note_progress(Instance *self, Error *err) {
         self->claim.request = (Bytes){0};
     self->back_off_us = 0;
     self->is_admitted = true;
+    self->claim.last_term = charter->ledger.term;
     return instance_note_cluster(self, charter->ledger.cluster, err);
 }
 

@@ -74,8 +74,8 @@ static void tell_user(Instance *self, Phase phase, bool is_new, int64_t quiet_us
                     size_words(arena, (uint64_t)term->progress.bytes));
     } else if (phase == PHASE_STANDING_BY && is_new) {
         report_line(&self->reporter, "Instance stands by, since %s.",
-                    self->member ? "others have all the shards"
-                                 : "more instances, or newer ones, have other SQL or settings");
+                    self->is_outvoted ? "as many instances or more have other SQL or settings"
+                                      : "others have all the shards");
     } else if (phase < PHASE_RUNNING && quiet_us >= LONG_WAIT_US) {
         report_line(&self->reporter, "Instance waits for %s.",
                     phase == PHASE_RESTORING   ? "the others to restore their shards"

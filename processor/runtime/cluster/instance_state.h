@@ -36,7 +36,7 @@ typedef struct {
     UpdateRetries retries;
     int64_t retry_at_us, back_off_us, stop_noticed_us, check_at_us;
     bool has_led; /* it had shard 0 last, and so speaks for the pipeline */
-    bool is_in_outage;
+    bool is_in_outage, is_outvoted;
 
     Phase told_phase;
     int64_t told_us;

@@ -64,9 +64,12 @@ bool mirror_open(Mirror *self, const Reporter *reporter, MirrorExtent extent, Er
     const Settings *settings = reporter->settings;
     InternalTopics topics = internal_topics_of(&self->arena, settings);
     Brokers brokers = {.reporter = reporter, .cancelled_by = &reporter->host->stop_requested};
-    RestoreSpec spec = {brokers_get(&brokers, &settings->kafka, err), &topics,
-                        .folder = mirror_folder(&self->arena, settings), .omits_entries = true,
-                        .progress = &(RestoreProgress){0}};
+    RestoreSpec spec = {
+        brokers_get(&brokers, &settings->kafka, err),    &topics,
+        .folder = mirror_folder(&self->arena, settings), .omits_entries = true,
+        .omits_rows = extent == MIRROR_OUTLINE,          .progress = &(RestoreProgress){0}};
+    if (spec.omits_rows)
+        spec.folder = arena_printf(&self->arena, "%s/outline", settings->state_dir);
     self->count = extent == MIRROR_FIRST_SHARD ? 1 : settings->shards;
     self->stores = ARENA_ARRAY(&self->arena, Store *, self->count);
     bool ok = spec.broker && lock(self, spec.folder, err);

@@ -7,7 +7,13 @@
 #include "processor/runtime/report.h"
 #include "state/store.h"
 
-typedef enum { MIRROR_FIRST_SHARD, MIRROR_ALL_SHARDS, MIRROR_WITH_CLAIMS } MirrorExtent;
+/* An outline has no rows, and so takes little disk. */
+typedef enum {
+    MIRROR_FIRST_SHARD,
+    MIRROR_OUTLINE,
+    MIRROR_ALL_SHARDS,
+    MIRROR_WITH_CLAIMS
+} MirrorExtent;
 
 /* Starts zeroed. */
 typedef struct {

@@ -77,7 +77,7 @@ static bool send_block(Publisher *self, ShardOutput *output, uint64_t outbox_id,
 /* A cursor that no state agrees with, so that one machine of this name refuses to send again. */
 static bool send_guard(Publisher *self, ShardOutput *output, Error *err) {
     const Term *term = self->term;
-    SinkCursor cursor = {.next_block = INT64_MAX};
+    SinkCursor cursor = {.next_block = SINK_CURSOR_OF_CLUSTER};
     memcpy(cursor.store_id, term->charter.ledger.cluster, sizeof term->charter.ledger.cluster);
     self->block.size = 0;
     cursor_record_write(&self->block, &cursor, (Bytes){0});

@@ -19,6 +19,7 @@ typedef struct {
     size_t reason_count;
     bool needs_sink_choice, needs_data_loss;
     const char *freed_rows; /* says what retention has taken from a flow that would start over */
+    Buffer losses;          /* lines on what the sources no longer have */
     Rehearsal rehearsal;
     Buffer *out;
 } Report;
@@ -98,6 +99,23 @@ static bool settle_options(Report *report, Error *err) {
     }
 }
 
+/* On all shards. NULL if a store fails. */
+static const char *rows_of(Report *report, const char *name, Error *err) {
+    DryRun *run = &report->run;
+    uint64_t count = 0;
+    bool ok = true;
+    for (uint32_t i = dry_run_shard_count(run); ok && i-- > 0;) {
+        dry_run_turn_to(run, i);
+        Snapshot *snapshot = i ? snapshot_open(run->store, err) : report->rehearsal.snapshot;
+        StoredTable table = {0};
+        ok = snapshot && stored_table_load(&run->arena, snapshot, name, &table, err);
+        count += table.extent.row_count;
+        if (i)
+            snapshot_close(snapshot);
+    }
+    return ok ? count_words(&run->arena, count, "row") : NULL;
+}
+
 static void write_new_columns(const Report *report, const Table *was, const Table *table) {
     for (size_t i = 0; i < table->schema->field_count; i++)
         if (type_find_field(was->schema, table->schema->fields[i].name) < 0)
@@ -121,7 +139,9 @@ static bool write_table(Report *report, const Table *table, Error *err) {
         }
     }
     const char *reason = reason_for(report, table->stored.name);
-    const char *rows = count_words(arena, was.stored.extent.row_count, "row");
+    const char *rows = rows_of(report, table->stored.name, err);
+    if (!rows)
+        return false;
     buffer_printf(report->out, "%s: ", short_name(report->settings, table->stored.name));
     if (!was.schema) {
         buffer_puts(report->out, "is new\n");
@@ -159,12 +179,11 @@ static void write_sink_flow(const Report *report, const Flow *flow) {
         buffer_printf(report->out, "    needs a full refresh: %s\n", reason);
 }
 
-static bool write_losses(Report *report, Error *err) {
+static bool find_losses(Report *report, Error *err) {
     Rehearsal *rehearsal = &report->rehearsal;
     Dataflow *dataflow = &rehearsal->dataflow;
+    bool allows_loss = report->options.allow_data_loss;
     report->options.allow_data_loss = false;
-    if (report->freed_rows)
-        buffer_printf(report->out, "Data would be lost: %s.\n", report->freed_rows);
     for (size_t i = 0; i < dataflow->flow_count; i++) {
         const Flow *flow = &dataflow->flows[i];
         if (refresh_check_files(dataflow, flow, rehearsal->snapshot, err) &&
@@ -172,10 +191,34 @@ static bool write_losses(Report *report, Error *err) {
             continue;
         if (!error_is(err, "REFRESH_WOULD_LOSE_DATA"))
             return false;
-        buffer_printf(report->out, "Data would be lost: %s.\n", err->message);
+        buffer_printf(&report->losses, "Data would be lost: %s.\n", err->message);
         report->needs_data_loss = !report->given->allow_data_loss;
     }
+    report->options.allow_data_loss = allows_loss;
     return true;
+}
+
+/* Leaves the rehearsal of shard 0 open. With `seeks_losses`, keeps those of one shard. */
+static bool settle_shards(Report *report, bool seeks_losses, Error *err) {
+    for (uint32_t i = dry_run_shard_count(&report->run) - 1;; i--) {
+        dry_run_turn_to(&report->run, i);
+        if (!settle_options(report, err) ||
+            (seeks_losses && !report->losses.size && !find_losses(report, err)))
+            return false;
+        if (i == 0)
+            return true;
+        rehearsal_close(&report->rehearsal);
+    }
+}
+
+/* What one shard needs may lose data on another, so all needs are found first. */
+static bool settle(Report *report, Error *err) {
+    if (dry_run_shard_count(&report->run) > 1) {
+        if (!settle_shards(report, false, err))
+            return false;
+        rehearsal_close(&report->rehearsal);
+    }
+    return settle_shards(report, true, err);
 }
 
 /* Only the run itself asks Kafka how far its sinks have come. */
@@ -222,12 +265,17 @@ static bool write_report(Report *report, Error *err) {
             write_sink_flow(report, &dataflow->flows[i]);
     for (size_t i = 0; i < dataflow->inactive_count; i++) {
         const InactiveTable *table = &dataflow->inactive[i];
+        const char *rows = rows_of(report, table->name, err);
+        if (!rows)
+            return false;
         buffer_printf(report->out, "%s: is no longer defined, and %s its %s\n",
                       short_name(report->settings, table->name),
-                      table->is_dropped ? "is dropped with" : "stays readable with",
-                      count_words(&report->run.arena, table->row_count, "row"));
+                      table->is_dropped ? "is dropped with" : "stays readable with", rows);
     }
-    if (!write_losses(report, err) || !write_restore(report, err))
+    if (report->freed_rows)
+        buffer_printf(report->out, "Data would be lost: %s.\n", report->freed_rows);
+    buffer_append(report->out, buffer_view(&report->losses));
+    if (!write_restore(report, err))
         return false;
     write_needs(report);
     return true;
@@ -250,7 +298,7 @@ UpdateResult change_report_write(const Settings *settings, const UpdateOptions *
     for (size_t i = 0; i < options->refresh_name_count; i++)
         add_refresh(&report, options->refresh_names[i], NULL);
     if (ok && report.run.graph && report.run.store) {
-        ok = settle_options(&report, &err) && write_report(&report, &err);
+        ok = settle(&report, &err) && write_report(&report, &err);
         rehearsal_close(&report.rehearsal);
     } else if (ok && report.run.graph) {
         write_first_run(&report);
@@ -260,6 +308,7 @@ UpdateResult change_report_write(const Settings *settings, const UpdateOptions *
             buffer_printf(out, "%s: needs a full refresh\n    %s\n",
                           short_name(settings, report.names[i]), report.reasons[i]);
     UpdateResult result = dry_run_report(&report.run, ok ? NULL : &err);
+    buffer_free(&report.losses);
     dry_run_free(&report.run);
     return !ok && error_is(&err, "INVALID_REFRESH") ? UPDATE_INVALID : result;
 }

@@ -1,6 +1,7 @@
 #include "processor/runtime/epochs/epoch.h"
 
 #include "processor/runtime/cluster/lockstep/epochs.h"
+#include "processor/runtime/cluster/lockstep/head_start.h"
 #include "processor/runtime/control/skips.h"
 #include "processor/runtime/epochs/disk_limit.h"
 #include "processor/runtime/epochs/realtime.h"
@@ -287,6 +288,7 @@ static void pause_inputs(Dataflow *dataflow, Epoch *epoch) {
         for (size_t j = 0; j < flow->input_count; j++)
             flow->inputs[j].is_paused =
                 disk_limit_pauses(dataflow->update, &flow->inputs[j]) ||
+                head_start_pauses(dataflow->update, &flow->inputs[j]) ||
                 (flow->inputs[j].leaf->streaming ? is_loading : flow->is_resting);
     }
 }

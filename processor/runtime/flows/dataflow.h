@@ -71,7 +71,14 @@ typedef struct {
 typedef struct {
     bool takes_part;
     bool batch_is_behind, is_lagging, is_busy, is_lost; /* on any of them */
+    bool awaits_first_shard;
 } FlowAgreed;
+
+/* Of shard 0: see processor/runtime/cluster/lockstep/head_start.h. */
+typedef struct {
+    bool has_caught_up, is_over;
+    uint64_t outbox_end; /* when it had */
+} HeadStart;
 
 struct Flow {
     const FlowDef *def;
@@ -111,6 +118,7 @@ struct Flow {
     bool is_rolled_back;     /* and its part is discarded */
     FlowCounts unsealed;     /* since its last sealed event */
     uint64_t logged_backlog; /* the records and files that that event gave as unread */
+    HeadStart head_start;
     FlowAgreed agreed;
     KeyedUsage usage_elsewhere; /* of the other shards */
     uint64_t visit;             /* marks it during a walk of the graph */

@@ -3,6 +3,7 @@
 #include "connectors/kafka/record_block.h"
 #include "core/calendar.h"
 #include "core/thread.h"
+#include "processor/runtime/cluster/log/internal_topics.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,6 +92,27 @@ static bool refuse(const Sender *sender, const char *reason, Error *err) {
              "If the pipeline is running elsewhere, give this one another name or prefix.");
 }
 
+/* No flag gets past this, since a cluster does not use this machine's transactional ids. */
+static bool check_no_cluster(Sender *sender, const SinkCursor *found, Error *err) {
+    if (!found->exists || found->next_block != SINK_CURSOR_OF_CLUSTER)
+        return true;
+    Broker *broker = sender->spec.broker;
+    const char *ledger =
+        internal_topics_of(&sender->arena, sender->spec.reporter->settings).ledger.name;
+    TopicInfo info;
+    if (!broker->vtable->describe(broker, ledger, &info, err))
+        return false;
+    if (!info.exists)
+        return true;
+    error_set(err, "STATE_IS_IN_CLUSTER", NO_POS,
+              "topic \"%s\" is written by a cluster of this pipeline's name",
+              sender->spec.writer.topic);
+    return error_hint(err,
+                      "Set cluster=true to join it. If it is gone for good, delete its internal "
+                      "topics, such as \"%s\".",
+                      ledger);
+}
+
 static bool check_store_id(const Sender *sender, const SinkCursor *found, Error *err) {
     if (!found->exists || found->next_block == 0 ||
         strcmp(found->store_id, sender->cursor.store_id) == 0)
@@ -148,7 +170,7 @@ static bool connect_writer(Sender *sender, bool is_first, Error *err) {
     SinkCursor found = {0};
     sender->found_covers.size = 0;
     sender->writer = topic_writer_open(sender->spec.broker, &sender->spec.writer, &found, err);
-    if (!sender->writer)
+    if (!sender->writer || !check_no_cluster(sender, &found, err))
         return false;
     if (!found.exists)
         found = (SinkCursor){0};
@@ -186,7 +208,7 @@ static bool start(Sender *sender, Error *err) {
     SinkCursor found = {0};
     if (spec->outbox.end == 0 && !spec->choice &&
         !(topic_writer_peek(broker, &spec->writer, &found, err) &&
-          check_store_id(sender, &found, err)))
+          check_no_cluster(sender, &found, err) && check_store_id(sender, &found, err)))
         return false;
 
     TopicInfo info = {0};

@@ -2,6 +2,7 @@
  * lags reads stored segments, which the workers share in order. */
 #include "processor/runtime/sources/table_source.h"
 
+#include "processor/runtime/cluster/shard.h"
 #include "processor/runtime/clustering/skipping.h"
 #include "processor/runtime/control/fence.h"
 #include "processor/runtime/external/foreign_tables.h"
@@ -131,8 +132,9 @@ static void status(Source *source, SourceStatus *status) {
 /* Shard 0 has the rows that a cluster has adopted, and other shards may take them back. So such a
  * table makes sense only when all shards read it up to the same commit. */
 static bool is_read_whole(const TableSource *self) {
-    const TableExtent *extent = &self->table->stored.extent;
-    return extent->is_adopted && extent->may_change;
+    const Shard *shard = self->base.dataflow->update->shard;
+    return shard && shard->term->charter.ledger.was_adopted &&
+           self->table->stored.extent.may_change;
 }
 
 static bool prepare(Source *source, Epoch *epoch) {

@@ -53,6 +53,33 @@ def test_a_harmful_change_is_refused_before_it_joins(shop, old, new, status, ref
     assert shop.processes[0].stderr.count("Instance runs") == 1
 
 
+def test_a_change_is_checked_against_rows_and_offsets_on_any_shard(shop):
+    pipeline = shop.pipeline
+    del pipeline.topics["sink.publish"]
+    shop.form(0)
+    sql = pipeline.sql
+
+    def dry_run(*flags):
+        process = pipeline.spawn_run("--dry-run", shop.state_option(9), *flags)
+        process.expect_exit(0)
+        return process.stdout
+
+    for partition in range(4):
+        pipeline.sql = sql
+        shop.source.send_ids([1, 2], partition)
+        shop.wait_until_read()
+        assert f"bronze: keeps its {2 * partition + 2} rows" in dry_run()
+        pipeline.sql = sql.replace("SELECT * FROM", "SELECT id::STRING AS id FROM")
+        assert "--full-refresh=bronze" in dry_run()
+
+    pipeline.sql = sql
+    for partition in (0, 1):  # which two shards read
+        shop.source.delete_before(1, partition)
+        assert "Data would be lost" in dry_run("--full-refresh")
+    shop.refuses(1, "REFRESH_WOULD_LOSE_DATA", arguments=["--set=pipelines.reset.token=one"])
+    assert shop.processes[0].stderr.count("Instance runs") == 1
+
+
 def test_a_column_that_one_shard_meets_is_added_on_all(shop):
     del shop.pipeline.topics["source.schema"]
     shop.feed()
@@ -135,14 +162,14 @@ def test_a_reset_token_refreshes_once_in_a_rolling_update(shop):
     shop.feed()
     shop.expect_totals()
     pipeline.settings["pipelines.reset.token"] = "one"
-    pipeline.sql = pipeline.sql.replace("SELECT * FROM", "SELECT id::INT AS id FROM")
     for number in (1, 0):
         shop.stop(number)
-        shop.start(number)
+        newcomer = shop.start(number)
+        shop.wait_until(lambda new=newcomer: "Instance " in new.stderr, "its start")
+        shop.expect_totals()
     shop.wait_until_formed()
     shop.feed()
     shop.expect_totals()
-    assert shop.query("SELECT DISTINCT typeof(id) AS type FROM bronze") == [{"type": "int"}]
     resets = (
         "SELECT count(*) AS n FROM event_log() WHERE details:update_progress.state = 'RESETTING'"
     )
@@ -179,6 +206,25 @@ def test_one_machine_becomes_a_cluster_with_its_state(shop):
     pipeline.spawn_run(*alone).expect_exit(1, "STATE_IS_IN_CLUSTER")
 
 
+def test_a_partitions_old_rows_stay_before_its_new_ones_after_the_move(shop):
+    pipeline = shop.pipeline
+    del pipeline.topics["sink.publish"]
+    shop.feed(4000)
+    pipeline.run("--set=cluster=false", "--mode=triggered", shop.state_option(0))
+    shop.form(0)
+    shop.feed()
+    shop.expect_totals()
+    shop.stop()
+
+    pipeline.sql += "CREATE STREAMING TABLE lanes AS SELECT id % 4 AS lane, id FROM STREAM bronze;"
+    lanes = pipeline.writes("lanes", publish="lanes", key="lane", partitions=1)
+    shop.form(0, 1)
+    shop.wait_until(lambda: len(lanes.visible_records()) == shop.fed, "all rows")
+    ids = [row["id"] for row in lanes.rows()]
+    for lane in range(4):
+        assert [number for number in ids if number % 4 == lane] == list(range(lane, shop.fed, 4))
+
+
 def test_state_with_unsent_output_stays_on_its_machine(shop):
     with Receiver() as receiver:
         receiver.usual = Answer(401)
@@ -198,5 +244,7 @@ def test_a_cluster_and_one_machine_never_send_what_the_other_has(shop):
     shop.form(0)
     shop.feed()
     shop.expect_exact()
-    pipeline.spawn_run(*alone, shop.state_option(2)).expect_exit(1, "OUTPUT_ALREADY_SENT")
+    for flags in ([], ["--sinks=resend"]):
+        stray = pipeline.spawn_run(*alone, shop.state_option(2), *flags)
+        stray.expect_exit(1, "STATE_IS_IN_CLUSTER")
     shop.expect_exact()

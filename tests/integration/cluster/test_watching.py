@@ -73,7 +73,8 @@ def test_the_hint_of_a_bad_row_names_a_way_that_a_cluster_has(shop):
     offer = re.compile(r"add (\S+) to the setting pipelines.skip")
     shop.wait_until(lambda: offer.search(shop.logs()), "the hint")
     shop.pipeline.settings["pipelines.skip"] = offer.search(shop.logs())[1]
-    shop.start(1)
+    shop.kill(0)
+    shop.start(0)
     shop.wait_until(lambda: len(shop.query("FROM risky")) == 39, "the other rows")
     assert len(shop.query("FROM dead_letters()")) == 1
 

@@ -51,6 +51,12 @@ def test_rows_match_in_any_order_and_nothing_is_left_behind(shop):
     assert not (shop.path / ".weir").exists()
 
 
+def test_a_cluster_is_tested_as_one_machine(shop):
+    shop.write({"pipeline.properties": "cluster=true\nmode=continuous\n"})
+    add_case(shop, {"given/orders.jsonl": ORDERS, "expect/totals.jsonl": TOTALS})
+    assert shop.weir("test") == "PASS  one\n1 passed, 0 failed\n"
+
+
 def test_the_diff_names_the_line_and_the_column(shop):
     wrong = [{"who": "ada", "total": 3}, {"who": "bob", "total": 1}]
     add_case(shop, {"given/orders.jsonl": ORDERS, "expect/totals.jsonl": wrong})

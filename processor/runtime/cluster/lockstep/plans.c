@@ -59,11 +59,13 @@ bool lockstep_agree_on_outcome(Update *update, bool ok, Error *err) {
                          : ok;
 }
 
-/* Of all that decides what the shards trade, and when. */
+/* Of all that decides what the shards trade, and when; and of which tables start over. */
 static int64_t digest_of_plan(const Dataflow *dataflow) {
     Buffer text = {0};
     for (size_t i = 0; i < dataflow->update->rebuild_count; i++)
         buffer_printf(&text, "%s\n", dataflow->update->rebuilds[i].target);
+    for (size_t i = 0; i < dataflow->graph->table_count; i++)
+        buffer_printf(&text, "%lu\n", dataflow->tables[i].stored.extent.generation);
     for (const Flow *flow = dataflow->flows; flow < dataflow->flows + dataflow->flow_count;
          flow++) {
         buffer_printf(&text, "%s\n", flow->def->name);

@@ -2,6 +2,7 @@
 #include "processor/runtime/cluster/lockstep/epochs.h"
 
 #include "processor/runtime/cluster/lockstep/failures.h"
+#include "processor/runtime/cluster/lockstep/head_start.h"
 #include "processor/runtime/cluster/lockstep/meeting.h"
 #include "processor/runtime/cluster/lockstep/plans.h"
 #include "processor/runtime/cluster/shard.h"
@@ -55,6 +56,7 @@ static void agree_on_flow(Agreement *agreement, Dataflow *dataflow, Flow *flow, 
         flow_note_backlog(flow, &agreement->arena);
         flow->agreed.batch_is_behind = flow_is_running(flow) && flow_batch_is_behind(flow);
         flow->agreed.is_lagging = has_stored_rows_to_read(flow);
+        flow->agreed.awaits_first_shard = flow_is_running(flow) && head_start_lasts(dataflow, flow);
     }
     retries->is_due = totals->state == FLOW_FAILED && retries->due_us &&
                       retries->due_us <= host_monotonic_us(dataflow->update->host);
@@ -62,6 +64,7 @@ static void agree_on_flow(Agreement *agreement, Dataflow *dataflow, Flow *flow, 
     agree_all(agreement, &flow->is_active);
     agree_any(agreement, &flow->agreed.batch_is_behind);
     agree_any(agreement, &flow->agreed.is_lagging);
+    agree_any(agreement, &flow->agreed.awaits_first_shard);
     agree_any(agreement, &retries->is_due);
     agree_greatest(agreement, cause);
     agree_note(agreement, &totals->failure);

@@ -7,6 +7,7 @@
 #include "state/key_hash.h"
 #include "state/keyed/shelf.h"
 #include "state/replica.h"
+#include "state/stored_table.h"
 
 enum { COMMIT_BYTES = 8 << 20 };
 
@@ -30,20 +31,30 @@ static bool is_damaged(const Replay *self, Error *err) {
                                   self->mark.number + 1, self->shard);
 }
 
-static void drop_keyed_entries(Changes *changes) {
-    size_t kept = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        const Change *change = &changes->items[i];
-        if (change->kind != CHANGE_PUT || change->key.data[0] != SPACE_KEYED ||
-            shelf_part_of(change->key) == PART_SUMMARY)
-            changes->items[kept++] = *change;
+static bool is_omitted(const RestoreSpec *spec, const Change *change) {
+    if (change->kind != CHANGE_PUT)
+        return false;
+    switch (change->key.data[0]) {
+    case SPACE_KEYED:
+        return spec->omits_entries && shelf_part_of(change->key) != PART_SUMMARY;
+    case SPACE_SEGMENTS:
+        return spec->omits_rows &&
+               change->key.size == stored_table_series_key(&(StoredTable){0}, 0, 0).size;
+    default:
+        return spec->omits_rows && change->key.data[0] == SPACE_OUTBOX;
     }
+}
+
+static void drop_omitted(const RestoreSpec *spec, Changes *changes) {
+    size_t kept = 0;
+    for (size_t i = 0; i < changes->count; i++)
+        if (!is_omitted(spec, &changes->items[i]))
+            changes->items[kept++] = changes->items[i];
     changes->count = kept;
 }
 
 static bool commit(Replay *self, Error *err) {
-    if (self->spec->omits_entries)
-        drop_keyed_entries(&self->changes);
+    drop_omitted(self->spec, &self->changes);
     bool ok = replica_commit(self->store, &self->changes, &self->mark, err);
     changes_free(&self->changes);
     self->change_bytes = 0;

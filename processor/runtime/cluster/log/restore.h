@@ -16,6 +16,7 @@ typedef struct {
     const Ledger *ledger;
     const char *folder; /* that holds a folder for each shard */
     bool omits_entries; /* of keyed state, which only a run needs */
+    bool omits_rows;    /* of tables and outboxes, too */
     RestoreProgress *progress;
 } RestoreSpec;
 

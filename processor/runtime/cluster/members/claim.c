@@ -28,6 +28,7 @@ void claim_write(Buffer *out, const Claim *claim) {
     wire_put_unsigned(out, claim->process);
     wire_put_signed(out, claim->started_us);
     wire_put_unsigned(out, claim->definition);
+    wire_put_unsigned(out, claim->last_term);
     wire_put_unsigned(out, claim->nonce);
     wire_put_unsigned(out, claim->phase);
     wire_put_unsigned(out, claim->restored_percent);
@@ -43,6 +44,7 @@ Claim claim_read(WireReader *reader) {
     claim.process = wire_unsigned(reader);
     claim.started_us = wire_signed(reader);
     claim.definition = wire_unsigned(reader);
+    claim.last_term = wire_unsigned(reader);
     claim.nonce = wire_unsigned(reader);
     uint64_t phase = wire_unsigned(reader);
     claim.phase = phase < PHASE_GONE ? (Phase)phase : PHASE_GONE;
@@ -116,6 +118,11 @@ bool claim_asks(const Claim *claim, uint64_t definition, const Ledger *ledger) {
            claim->process != ledger->served_request;
 }
 
+static bool wins_tie(const Claim *claim, const Claim *other) {
+    return claim->last_term != other->last_term ? claim->last_term > other->last_term
+                                                : claim->started_us > other->started_us;
+}
+
 uint64_t claims_choose_definition(const Claim *claims, size_t count) {
     const Claim *best = NULL;
     size_t best_votes = 0;
@@ -124,8 +131,7 @@ uint64_t claims_choose_definition(const Claim *claims, size_t count) {
         for (const Claim *other = claims; other != claims + count; other++)
             votes += other->phase != PHASE_GONE && other->definition == claim->definition;
         if (claim->phase != PHASE_GONE &&
-            (!best || votes > best_votes ||
-             (votes == best_votes && claim->started_us > best->started_us))) {
+            (!best || votes > best_votes || (votes == best_votes && wins_tie(claim, best)))) {
             best = claim;
             best_votes = votes;
         }

@@ -24,7 +24,8 @@ typedef struct {
     uint64_t process; /* random */
     int64_t started_us;
     uint64_t definition;
-    uint64_t nonce; /* random, and good for one term */
+    uint64_t last_term; /* in which it has run, or 0 */
+    uint64_t nonce;     /* random, and good for one term */
     Phase phase;
     uint32_t restored_percent;
     ShardRange shards;
@@ -61,7 +62,8 @@ UpdateOptions request_read(Arena *arena, Bytes request);
 /* Whether it has flags that a term of that definition should apply. */
 bool claim_asks(const Claim *claim, uint64_t definition, const Ledger *ledger);
 
-/* The definition that most of them have. A tie goes to that of the one that started last. */
+/* The definition that most of them have. A tie goes to that which ran last, and then to that of
+ * the one that started last. */
 uint64_t claims_choose_definition(const Claim *claims, size_t count);
 /* Fills the members if waiting claims of that definition cover each shard once. Earlier claims
  * outrank later ones that overlap them. Returns their number, or 0. */

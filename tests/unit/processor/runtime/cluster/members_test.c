@@ -23,13 +23,15 @@ static const char *cover(const Claim *claims, size_t count) {
     return text;
 }
 
-Test(members, the_definition_of_most_wins_and_the_newer_on_a_tie) {
+Test(members, the_definition_of_most_wins_and_on_a_tie_that_which_ran_last) {
     Claim claims[] = {{.definition = OLD, .started_us = 1},
                       {.definition = NEW, .started_us = 3},
                       {.definition = OLD, .started_us = 2}};
     cr_expect_eq(claims_choose_definition(claims, 3), OLD);
     claims[0].phase = PHASE_GONE;
     cr_expect_eq(claims_choose_definition(claims, 3), NEW);
+    claims[2].last_term = 1;
+    cr_expect_eq(claims_choose_definition(claims, 3), OLD);
     cr_expect_eq(claims_choose_definition(claims, 1), 0);
 }
 
