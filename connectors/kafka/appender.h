@@ -12,12 +12,12 @@ typedef struct Appender Appender;
 
 /* Borrows the broker and the name. */
 Appender *appender_open(Broker *broker, const char *topic, int32_t partition_count, Error *err);
-uint64_t appender_era(Appender *appender);
+uint64_t appender_era(Appender *self);
 /* Copies the value, and does not wait. */
-void appender_post(Appender *appender, int32_t partition, Bytes value);
+void appender_post(Appender *self, int32_t partition, Bytes value);
 /* Fails with the latest cause, unless it is still that era. */
-MUST_CHECK bool appender_check(Appender *appender, uint64_t era, Error *err);
+MUST_CHECK bool appender_check(Appender *self, uint64_t era, Error *err);
 /* Waits until all that was posted to the partition has arrived. Gives the offset after it. */
-MUST_CHECK bool appender_await(Appender *appender, uint64_t era, int32_t partition,
+MUST_CHECK bool appender_await(Appender *self, uint64_t era, int32_t partition,
                                const atomic_bool *cancelled, int64_t *end, Error *err);
-void appender_free(Appender *appender); /* drops what has not arrived; accepts NULL */
+void appender_free(Appender *self); /* drops what has not arrived; accepts NULL */

@@ -109,6 +109,7 @@ static void serve_from_store(Visit *visit, const Route *route) {
         visit_fail(visit, 503, &err);
     if (own)
         store_end_reading(own);
+    visit->state = NULL;
     state_view_close(&state);
     arena_free(visit->arena); /* before the next query measures the process */
     sem_post(turns);

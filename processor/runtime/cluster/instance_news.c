@@ -61,6 +61,7 @@ static uint32_t restored_percent(const Term *term) {
 static void tell_user(Instance *self, Phase phase, bool is_new, int64_t quiet_us, Arena *arena) {
     const Term *term = self->term;
     const char *shards = shard_range_text(arena, self->claim.shards);
+    ASSERT(term || (phase != PHASE_RUNNING && phase != PHASE_RESTORING));
     if (phase == PHASE_RUNNING && is_new) {
         if (term->progress.bytes)
             report_line(&self->reporter, "Restored %s of %s from the changelog.",
@@ -92,7 +93,8 @@ void instance_tell_phase(Instance *self, Phase phase) {
     Claim *claim = &self->claim;
     claim->phase = phase;
     claim->shards = self->term ? self->term->spec.shards : (ShardRange){0};
-    claim->restored_percent = phase == PHASE_RESTORING ? restored_percent(self->term) : 0;
+    claim->restored_percent =
+        self->term && phase == PHASE_RESTORING ? restored_percent(self->term) : 0;
     roster_claim(self->roster, claim);
     monitor_note_phase(host->monitor, phase == PHASE_RUNNING ? NULL : phase_name(phase));
     bool is_new = phase != self->told_phase || !self->told_us;

@@ -43,12 +43,12 @@ typedef struct {
 } Instance;
 
 /* Opens all but the group, and tries again while Kafka is away. Prints its errors. */
-UpdateResult instance_prepare(Instance *instance);
+UpdateResult instance_prepare(Instance *self);
 /* Notes in the state folder which cluster it is part of. */
-MUST_CHECK bool instance_note_cluster(Instance *instance, const char *cluster, Error *err);
+MUST_CHECK bool instance_note_cluster(Instance *self, const char *cluster, Error *err);
 /* Whether it should try again after that failure. If so, warns and sets `retry_at_us`. */
-bool instance_will_retry(Instance *instance, const Error *failure);
+bool instance_will_retry(Instance *self, const Error *failure);
 /* Prints it and, if `pages`, gives it to the event hooks. */
-void instance_tell_failure(Instance *instance, const Error *failure, bool pages);
+void instance_tell_failure(Instance *self, const Error *failure, bool pages);
 /* Brings its claim, its health and its user up to date. */
-void instance_tell_phase(Instance *instance, Phase phase);
+void instance_tell_phase(Instance *self, Phase phase);

@@ -27,7 +27,7 @@ typedef struct {
 } Mirror;
 
 /* Fails with STATE_NOT_FOUND where no cluster has run. Close it either way. */
-MUST_CHECK bool mirror_open(Mirror *mirror, const Reporter *reporter, MirrorExtent extent,
+MUST_CHECK bool mirror_open(Mirror *self, const Reporter *reporter, MirrorExtent extent,
                             Error *err);
-void mirror_close(Mirror *mirror);
+void mirror_close(Mirror *self);
 const char *mirror_folder(Arena *arena, const Settings *settings);

@@ -13,9 +13,8 @@ typedef struct Term Term;
 Publisher *publisher_start(Term *term);
 /* A shard commits only after this. So no publisher takes its id once the next term has fenced it
  * and still gets output to send. */
-MUST_CHECK bool publisher_await_id(Publisher *publisher, Error *err);
-void publisher_free(
-    Publisher *publisher); /* once the term is broken, and before the stores close */
+MUST_CHECK bool publisher_await_id(Publisher *self, Error *err);
+void publisher_free(Publisher *self); /* once the term is broken, and before the stores close */
 
 /* Creates the topic if need be. With `is_unknown`, the shard's state has never written to it. The
  * output belongs to the publisher. */

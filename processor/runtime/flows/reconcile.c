@@ -38,7 +38,11 @@ static bool reconcile_table(Reconciler *reconciler, Snapshot *snapshot, size_t i
                   def->name);
         return error_hint(err, "Rebuild it with --full-refresh=%s.", def->name);
     }
-    bool fits = table_set_schema(reconciler->arena, table, def->schema, &update->counters, err);
+    /* A shard with none of a view's rows must start it over as the others do. */
+    bool has_rows_elsewhere = update->settings->cluster.is_on && def->is_view && table->schema;
+    bool fits =
+        (!has_rows_elsewhere || table_check_rows_fit(reconciler->arena, table, def->schema, err)) &&
+        table_set_schema(reconciler->arena, table, def->schema, &update->counters, err);
     if (!fits && def->is_view) { /* all its rows will differ */
         stored_table_clear(&update->changes, &table->stored);
         fits = table_set_schema(reconciler->arena, table, def->schema, &update->counters, err);

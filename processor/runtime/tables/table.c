@@ -16,7 +16,7 @@ bool table_load(Arena *arena, Snapshot *snapshot, const char *name, Table *table
     return true;
 }
 
-static bool check_rows_still_fit(Arena *arena, const Table *table, const Type *schema, Error *err) {
+bool table_check_rows_fit(Arena *arena, const Table *table, const Type *schema, Error *err) {
     const char *name = table->stored.name;
     for (size_t i = 0; i < table->schema->field_count; i++) {
         const Field *old = &table->schema->fields[i];
@@ -43,7 +43,7 @@ static bool check_rows_still_fit(Arena *arena, const Table *table, const Type *s
 bool table_set_schema(Arena *arena, Table *table, const Type *schema, Counters *counters,
                       Error *err) {
     StoredTable *stored = &table->stored;
-    if (stored->extent.segment_count && !check_rows_still_fit(arena, table, schema, err))
+    if (stored->extent.segment_count && !table_check_rows_fit(arena, table, schema, err))
         return false;
     if (!stored->id) {
         stored->id = ++counters->id;

@@ -42,6 +42,9 @@ MUST_CHECK bool table_load(Arena *arena, Snapshot *snapshot, const char *name, T
  * Fails if the rows that it holds could not be read that way. The caller saves it. */
 MUST_CHECK bool table_set_schema(Arena *arena, Table *table, const Type *schema, Counters *counters,
                                  Error *err);
+/* Its check, for a table that has a schema, whether or not it has rows. */
+MUST_CHECK bool table_check_rows_fit(Arena *arena, const Table *table, const Type *schema,
+                                     Error *err);
 /* Reads one committed segment into the arena. `storage` is scratch space. */
 MUST_CHECK bool table_read_segment(Store *store, const Table *table, uint64_t number,
                                    const bool *needed, Arena *arena, Buffer *storage,

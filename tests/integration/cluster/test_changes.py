@@ -80,6 +80,27 @@ def test_a_change_is_checked_against_rows_and_offsets_on_any_shard(shop):
     assert shop.processes[0].stderr.count("Instance runs") == 1
 
 
+def test_a_view_with_rows_on_one_shard_is_recomputed_on_all(shop):
+    pipeline, sql = shop.pipeline, shop.pipeline.sql
+    view = "CREATE MATERIALIZED VIEW few AS SELECT {} AS n FROM bronze {};"
+    steps = [
+        ("count(*)", "", [40]),
+        ("count(*)::STRING", "", ["40"]),
+        ("count(*)::STRING", "GROUP BY id % 8", ["5"] * 8),
+        ("id", "WHERE id = 3", [3]),
+        ("id", "WHERE id < 2", [0, 1]),
+    ]
+    shop.feed()
+    for column, clause, expected in steps:
+        pipeline.sql = sql + view.format(column, clause)
+        shop.form(0)
+        shop.wait_until(
+            lambda rows=expected: [row["n"] for row in shop.query("FROM few ORDER BY n")] == rows,
+            f"{column} {clause}",
+        )
+        shop.stop()
+
+
 def test_a_column_that_one_shard_meets_is_added_on_all(shop):
     del shop.pipeline.topics["source.schema"]
     shop.feed()

@@ -10,11 +10,11 @@ typedef struct RemoteLists RemoteLists;
 
 /* Questions are answered in `round`, and the answers are received in the next. In the arena. */
 RemoteLists *remote_lists_new(KeyedOperator *op, Arena *arena, uint32_t round);
-void remote_lists_ask(RemoteLists *lists, const Bytes *keys, uint32_t count);
+void remote_lists_ask(RemoteLists *self, const Bytes *keys, uint32_t count);
 /* Sends the peers what they have asked of this shard's map, unless that is past its limit. */
-MUST_CHECK bool remote_lists_answer(RemoteLists *lists, KeyedMap *map, Error *err);
-void remote_lists_receive(RemoteLists *lists);
+MUST_CHECK bool remote_lists_answer(RemoteLists *self, KeyedMap *map, Error *err);
+void remote_lists_receive(RemoteLists *self);
 /* As keyed_list_peek_from, for a key that was asked for. The items last for the round. */
-void remote_lists_visit(RemoteLists *lists, Bytes key, uint64_t hash, Bytes from,
-                        ListVisitor *visit, void *context);
-void remote_lists_clear(RemoteLists *lists);
+void remote_lists_visit(RemoteLists *self, Bytes key, uint64_t hash, Bytes from, ListVisitor *visit,
+                        void *context);
+void remote_lists_clear(RemoteLists *self);

@@ -27,20 +27,20 @@ typedef struct {
     size_t parcel_count;
 } Agreement;
 
-void agree_any(Agreement *agreement, bool *flag);
-void agree_all(Agreement *agreement, bool *flag);
-void agree_greatest(Agreement *agreement, int64_t *number);
-void agree_least(Agreement *agreement, int64_t *number);
-void agree_sum(Agreement *agreement, uint64_t *count);
+void agree_any(Agreement *self, bool *flag);
+void agree_all(Agreement *self, bool *flag);
+void agree_greatest(Agreement *self, int64_t *number);
+void agree_least(Agreement *self, int64_t *number);
+void agree_sum(Agreement *self, uint64_t *count);
 /* Gives the sum of what the other shards have. */
-void agree_others(Agreement *agreement, uint64_t own, uint64_t *others);
+void agree_others(Agreement *self, uint64_t own, uint64_t *others);
 /* All get the first shard's that is not empty. */
-void agree_note(Agreement *agreement, Buffer *note);
+void agree_note(Agreement *self, Buffer *note);
 /* Takes a buffer for each shard, and puts in its place what that shard had for this one. */
-void agree_trade(Agreement *agreement, Buffer *parcels);
+void agree_trade(Agreement *self, Buffer *parcels);
 
 /* For the meeting. */
 int64_t agreed_value_combine(const AgreedValue *value, int64_t left, int64_t right);
 void agreed_value_set(const AgreedValue *value, int64_t result);
 /* Equal for two that list the same kinds of things. */
-uint64_t agreement_shape(const Agreement *agreement);
+uint64_t agreement_shape(const Agreement *self);

@@ -12,9 +12,9 @@ typedef enum { MAIL_AGREEMENT, MAIL_WRITTEN, MAIL_COMMITTED } MailKind;
 typedef void MailHandler(void *context, uint32_t member, MailKind kind, Buffer *mail);
 
 Mailbox *mailbox_new(Term *term, MailHandler *handler, void *context);
-void mailbox_start(Mailbox *mailbox);
+void mailbox_start(Mailbox *self);
 /* Any thread may send. It does not wait. */
-void mailbox_send(Mailbox *mailbox, uint32_t member, MailKind kind, Bytes mail);
+void mailbox_send(Mailbox *self, uint32_t member, MailKind kind, Bytes mail);
 /* Once the term is broken: waits until nothing more is delivered. */
-void mailbox_stop(Mailbox *mailbox);
-void mailbox_free(Mailbox *mailbox);
+void mailbox_stop(Mailbox *self);
+void mailbox_free(Mailbox *self);

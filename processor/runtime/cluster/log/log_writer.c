@@ -13,12 +13,13 @@ enum {
 
 LogWriter log_writer_of(const Ledger *ledger, uint32_t shard, Appender *appender,
                         const atomic_bool *cancelled) {
-    return (LogWriter){appender,
-                       appender_era(appender),
-                       cancelled,
-                       shard,
-                       ledger->places[shard],
-                       .head = {key_hash(bytes_of(ledger->cluster)), ledger->term}};
+    return (LogWriter){
+        appender,
+        appender_era(appender),
+        cancelled,
+        shard,
+        ledger->places[shard],
+        .head = {.cluster_hash = key_hash(bytes_of(ledger->cluster)), .term = ledger->term}};
 }
 
 PieceHead piece_head_read(WireReader *reader) {

@@ -32,8 +32,8 @@ LogWriter log_writer_of(const Ledger *ledger, uint32_t shard, Appender *appender
                         const atomic_bool *cancelled);
 /* Returns once Kafka has the entry, and moves `place`. `store` holds all entries before this one;
  * with NULL there is no sweep. */
-MUST_CHECK bool log_writer_append(LogWriter *writer, Store *store, const Changes *changes,
+MUST_CHECK bool log_writer_append(LogWriter *self, Store *store, const Changes *changes,
                                   Error *err);
-void log_writer_free(LogWriter *writer);
+void log_writer_free(LogWriter *self);
 
 PieceHead piece_head_read(WireReader *reader);
