@@ -29,7 +29,8 @@ void sent_marks_write(Buffer *out, const SentMark *marks, size_t count) {
 }
 
 void ledger_note_sent(Arena *arena, Ledger *ledger, SentMark mark) {
-    for (SentMark *known = ledger->sent; known != ledger->sent + ledger->sent_count; known++) {
+    for (size_t i = 0; i < ledger->sent_count; i++) {
+        SentMark *known = &ledger->sent[i];
         if (known->shard == mark.shard && known->outbox == mark.outbox) {
             *known = mark.next_block > known->next_block ? mark : *known;
             return;
