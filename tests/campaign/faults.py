@@ -19,19 +19,12 @@ from campaign.definition import (
 )
 from campaign.instance import Instance
 from campaign.stage import Stage
+from harness.pipeline import COMMIT_STEPS
 from harness.replicated import Node
 
 InstanceFault = Callable[[Stage, Instance, Random], str | None]
 BrokerChoice = Callable[[Stage, Random], Node | None]
 
-COMMIT_STEPS = (
-    "before-store-commit",
-    "after-store-commit",
-    "mid-send",
-    "before-kafka-commit",
-    "after-kafka-commit",
-    "before-trim",
-)
 CLUSTER_COMMIT_STEPS = (*COMMIT_STEPS, "before-ledger", "after-ledger")
 # How long a fault that waits for Weir to walk into it may take to hit.
 TRAP_S = 20

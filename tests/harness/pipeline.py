@@ -10,6 +10,16 @@ from pathlib import Path
 from harness.kafka import Cluster, Row, Topic
 from harness.waiting import PATIENCE_S, wait_until
 
+# At which WEIR_CRASH_AT can kill one machine.
+COMMIT_STEPS = (
+    "before-store-commit",
+    "after-store-commit",
+    "mid-send",
+    "before-kafka-commit",
+    "after-kafka-commit",
+    "before-trim",
+)
+
 
 class Process:
     """One weir command, whose output goes to files so that it never blocks on a pipe."""

@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from test_exactly_once import COMMIT_STEPS
 
 from harness.kafka import Topic
+from harness.pipeline import COMMIT_STEPS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "ad-clicks"
 START = datetime(2025, 1, 1)

@@ -9,14 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-COMMIT_STEPS = [
-    "before-store-commit",
-    "after-store-commit",
-    "mid-send",
-    "before-kafka-commit",
-    "after-kafka-commit",
-    "before-trim",
-]
+from harness.pipeline import COMMIT_STEPS
 
 MEDALLION = """
 CREATE OR REFRESH STREAMING TABLE bronze AS SELECT * FROM STREAM topics.source;

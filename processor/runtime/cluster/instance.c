@@ -17,7 +17,7 @@ typedef struct {
     Claim *claims;
     size_t claim_count;
     Assignment assignment;
-    bool is_outvoted, is_stopping;
+    bool is_stopping;
     int64_t now_us;
 } Situation;
 
@@ -84,7 +84,7 @@ static bool look_around(Instance *self, Situation *now, Error *err) {
     now->is_stopping = atomic_load(&host->stop_requested);
     now->claims = roster_claims(self->roster, &now->arena, &now->claim_count);
     uint64_t chosen = claims_choose_definition(now->claims, now->claim_count);
-    self->is_outvoted = now->is_outvoted = chosen && chosen != self->claim.definition;
+    self->is_outvoted = chosen && chosen != self->claim.definition;
     pthread_mutex_lock(&self->mutex);
     now->assignment = self->assignment;
     *err = self->group_failure;
@@ -125,7 +125,7 @@ static bool must_break(Instance *self, const Situation *now) {
         self->stop_noticed_us = now->now_us;
     bool cannot_commit = !atomic_load(&self->term->has_begun) ||
                          now->now_us - self->stop_noticed_us > STOP_PATIENCE_US;
-    return (now->is_stopping && cannot_commit) || now->is_outvoted ||
+    return (now->is_stopping && cannot_commit) || self->is_outvoted ||
            now->assignment.number != self->term_assignment || has_lost_touch(self, now) ||
            keeps_a_request_waiting(self, now);
 }
@@ -223,7 +223,7 @@ static Ending look_for_work(Instance *self, const Situation *now) {
     Error err;
     if (now->is_stopping)
         return (Ending){true, UPDATE_DONE};
-    if (now->is_outvoted) {
+    if (self->is_outvoted) {
         leave_group(self);
         return seek_admission(self, now);
     }
@@ -242,7 +242,7 @@ static Phase phase_of(const Instance *self, const Situation *now) {
     const Term *term = self->term;
     if (term && term->has_charter)
         return term->has_begun ? PHASE_RUNNING : PHASE_RESTORING;
-    if (term || now->is_outvoted)
+    if (term || self->is_outvoted)
         return term ? PHASE_WAITING : PHASE_STANDING_BY;
     uint32_t running_shards = 0;
     for (size_t i = 0; i < now->claim_count; i++)
