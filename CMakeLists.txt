@@ -28,14 +28,9 @@ pkg_check_modules(CONNECTOR_LIBS REQUIRED IMPORTED_TARGET
   jansson openssl libzstd liblz4 liblzma snappy zlib libcurl libxml-2.0)
 pkg_check_modules(PROCESSOR_LIBS REQUIRED IMPORTED_TARGET libedit libmicrohttpd libpcre2-8)
 
-pkg_check_modules(RDKAFKA QUIET IMPORTED_TARGET rdkafka>=2.14)
 add_library(rdkafka INTERFACE)
-if(RDKAFKA_FOUND)
-  target_link_libraries(rdkafka INTERFACE PkgConfig::RDKAFKA)
-else()
-  target_include_directories(rdkafka SYSTEM INTERFACE ${WEIR_LIBRDKAFKA}/include)
-  target_link_libraries(rdkafka INTERFACE ${WEIR_LIBRDKAFKA}/rdkafka.o PkgConfig::CONNECTOR_LIBS)
-endif()
+target_include_directories(rdkafka SYSTEM INTERFACE ${WEIR_LIBRDKAFKA}/include)
+target_link_libraries(rdkafka INTERFACE ${WEIR_LIBRDKAFKA}/rdkafka.o PkgConfig::CONNECTOR_LIBS)
 
 function(add_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cc)

@@ -1,10 +1,8 @@
 # What `cmake --install` and the .deb hold.
 set(notices ${PROJECT_BINARY_DIR}/THIRD-PARTY-NOTICES)
 configure_file(${PROJECT_SOURCE_DIR}/deploy/third-party-notices.txt ${notices} COPYONLY)
-if(NOT RDKAFKA_FOUND)
-  file(READ ${WEIR_LIBRDKAFKA}/LICENSES.txt licences)
-  file(APPEND ${notices} "\nThis build includes librdkafka, under these licences.\n\n${licences}")
-endif()
+file(READ ${WEIR_LIBRDKAFKA}/LICENSES.txt licences)
+file(APPEND ${notices} "\nThis build includes a modified librdkafka, under these licences.\n\n${licences}")
 
 # install_printed(FILE FOLDER ARGUMENT...) installs what weir prints for those arguments.
 function(install_printed name folder)

@@ -22,6 +22,11 @@ static inline char *wire_write_signed(char *to, int64_t value) {
     return wire_write_unsigned(to, ((uint64_t)value << 1) ^ (uint64_t)(value >> 63));
 }
 
+static inline size_t wire_signed_size(int64_t value) {
+    uint64_t zigzag = ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);
+    return (size_t)(70 - __builtin_clzll(zigzag | 1)) / 7;
+}
+
 static inline void wire_put_signed(Buffer *out, int64_t value) {
     char *end = wire_write_signed(buffer_reserve(out, WIRE_VARINT_MAX), value);
     out->size = (size_t)(end - out->data);
@@ -51,6 +56,17 @@ static inline Bytes wire_raw(WireReader *reader, uint64_t size) {
 }
 
 static inline uint64_t wire_unsigned(WireReader *reader) {
+    if (reader->rest.size >= 2) {
+        uint8_t first = (uint8_t)reader->rest.data[0], second = (uint8_t)reader->rest.data[1];
+        if (first < 0x80) {
+            reader->rest = (Bytes){reader->rest.data + 1, reader->rest.size - 1};
+            return first;
+        }
+        if (second < 0x80) {
+            reader->rest = (Bytes){reader->rest.data + 2, reader->rest.size - 2};
+            return (first & 0x7fU) | (uint64_t)second << 7;
+        }
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && reader->rest.size; shift += 7) {
         uint8_t byte = (uint8_t)*reader->rest.data++;

@@ -9,7 +9,8 @@ ARG PIP_CERT
 ARG PIP_INDEX_URL
 WORKDIR /src
 COPY dev ./
-COPY deploy/install-packages.sh deploy/build-librdkafka.sh deploy/fetch-arrow.sh deploy/
+COPY deploy/install-packages.sh deploy/build-librdkafka.sh deploy/librdkafka.patch \
+    deploy/fetch-arrow.sh deploy/
 RUN ./dev setup build package
 COPY . .
 RUN ./dev package

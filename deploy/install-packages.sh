@@ -31,6 +31,7 @@ for job in "$@"; do
     librdkafka)
         need_command make make
         need_command npm npm
+        need_command patch patch
         ;;
     unit) need_packages libcriterion-dev ;;
     python) python3 -c 'import ensurepip, tomllib' 2>/dev/null || missing+=(python3-venv) ;;

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { VERSION_DIGITS = 20, VERSIONS_PER_CHECKPOINT = 10, MICROS_PER_MILLI = 1000 };
+enum { VERSION_DIGITS = 20, VERSIONS_PER_CHECKPOINT = 10 };
 
 #define CHECKPOINT_ENDING ".checkpoint.parquet"
 

@@ -76,8 +76,8 @@ struct Consumer {
 
 typedef struct {
     const char *topic;
-    const char *topic_id;               /* optional: a topic with another id counts as deleted */
-    bool with_headers, with_timestamps; /* each costs time, so they are left out unless asked for */
+    const char *topic_id; /* optional: a topic with another id counts as deleted */
+    bool with_headers;    /* they cost time, so they are left out unless asked for */
     /* Called from any thread when a poll that gave nothing might now give something. It runs
      * under the consumer's lock, so it must not take a lock that is held while calling the
      * consumer. */

@@ -232,7 +232,6 @@ static void read_log(MemoryConsumer *consumer, const Log *log, int32_t partition
         KafkaRecord *record = &records[(*count)++];
         *record = entry->record;
         record->header_count = consumer->spec.with_headers ? record->header_count : 0;
-        record->timestamp_ms = consumer->spec.with_timestamps ? record->timestamp_ms : 0;
     }
     consumer->known_ends[partition] = log->stable_end;
 }

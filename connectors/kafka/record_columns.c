@@ -1,6 +1,6 @@
 #include "connectors/kafka/record_columns.h"
 
-enum { MICROS_PER_MILLI = 1000 };
+#include "core/calendar.h"
 
 static const Type binary_type = {.id = TYPE_BINARY};
 static const Type string_type = {.id = TYPE_STRING};

@@ -1,4 +1,5 @@
 #include "connectors/kafka/client/consumer.h"
+#include "connectors/kafka/record_batch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +19,7 @@ static const char *const consumer_defaults[] = {
     "fetch.wait.max.ms", "100",
     "fetch.error.backoff.ms", "100",
     "topic.metadata.propagation.max.ms", "5000",
-    /* Each record that waits costs some 300 bytes beside its own, and a fetch may be compressed. */
+    /* A fetch may be compressed. A "message" is a batch, and costs some 300 bytes beside its own. */
     "fetch.max.bytes", "2097152",
     "queued.min.messages", "20000",
     "queued.max.messages.kbytes", "8192",
@@ -48,6 +49,7 @@ typedef struct {
     bool has_fetched;
     bool failed;
     Error failure;
+    RecordBatchReader batch; /* what is left of the last message */
     /* What the last poll lent out. */
     rd_kafka_message_t **messages;
     size_t message_count, message_capacity;
@@ -89,6 +91,8 @@ static bool consumer_assign(Consumer *base, int32_t index, int64_t offset, Error
         rd_kafka_consume_stop(consumer->topic, index);
     else
         add_partition(consumer, index);
+    if (consumer->batch.partition == index)
+        consumer->batch = (RecordBatchReader){0};
     Partition *partition = &consumer->partitions[index];
     consumer->out_of_range_count -= partition->out_of_range;
     *partition = (Partition){.started = true, .position = offset, .end_seen = -1};
@@ -97,45 +101,26 @@ static bool consumer_assign(Consumer *base, int32_t index, int64_t offset, Error
     return true;
 }
 
-static void release_messages(KafkaConsumer *consumer) {
-    for (size_t i = 0; i < consumer->message_count; i++)
-        rd_kafka_message_destroy(consumer->messages[i]);
-    consumer->message_count = 0;
+static bool has_open_batch(const KafkaConsumer *consumer) {
+    return consumer->batch.bytes.rest.size > 0;
 }
 
-static void fail(KafkaConsumer *consumer, const rd_kafka_message_t *message,
-                 rd_kafka_resp_err_t code, const char *reason) {
+static void release_messages(KafkaConsumer *consumer) {
+    size_t kept = has_open_batch(consumer);
+    for (size_t i = 0; i + kept < consumer->message_count; i++)
+        rd_kafka_message_destroy(consumer->messages[i]);
+    if (kept)
+        consumer->messages[0] = consumer->messages[consumer->message_count - 1];
+    consumer->message_count = kept;
+}
+
+static void fail(KafkaConsumer *consumer, int32_t partition, rd_kafka_resp_err_t code,
+                 const char *reason) {
     Request request = read_request(consumer);
     char detail[CLIENT_TEXT_SIZE];
-    (void)snprintf(detail, sizeof detail, "%s (partition %" PRId32 ")", reason, message->partition);
+    (void)snprintf(detail, sizeof detail, "%s (partition %" PRId32 ")", reason, partition);
     kafka_request_failed(&request, code, detail, "KAFKA_ERROR", &consumer->failure);
     consumer->failed = true;
-}
-
-static bool take_headers(KafkaConsumer *consumer, const rd_kafka_message_t *message,
-                         KafkaRecord *record) {
-    rd_kafka_headers_t *source = NULL;
-    rd_kafka_resp_err_t code = rd_kafka_message_headers(message, &source);
-    if (code == RD_KAFKA_RESP_ERR__NOENT)
-        return true;
-    if (code) {
-        char reason[96];
-        (void)snprintf(reason, sizeof reason, "the headers at offset %" PRId64 " are malformed",
-                       message->offset);
-        fail(consumer, message, RD_KAFKA_RESP_ERR__BAD_MSG, reason);
-        return false;
-    }
-    record->header_count = (uint32_t)rd_kafka_header_cnt(source);
-    KafkaHeader *headers = arena_raw(&consumer->headers, record->header_count, sizeof *headers);
-    for (uint32_t i = 0; i < record->header_count; i++) {
-        const char *name = "";
-        const void *value = NULL;
-        size_t size = 0;
-        rd_kafka_header_get_all(source, i, &name, &value, &size);
-        headers[i] = (KafkaHeader){bytes_of(name), {value, size}};
-    }
-    record->headers = headers;
-    return true;
 }
 
 static void take_event(KafkaConsumer *consumer, const rd_kafka_message_t *message) {
@@ -151,56 +136,110 @@ static void take_event(KafkaConsumer *consumer, const rd_kafka_message_t *messag
         consumer->out_of_range_count += !partition->out_of_range;
         partition->out_of_range = true;
     } else if (kafka_code_class(code) && code != RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION) {
-        fail(consumer, message, code, rd_kafka_message_errstr(message));
+        fail(consumer, message->partition, code, rd_kafka_message_errstr(message));
     } else {
         /* librdkafka fetches again from the same offset, and waits for a partition to appear. */
         client_warn(consumer->client->context, rd_kafka_message_errstr(message));
     }
 }
 
-/* After a failure librdkafka may have skipped records, so what follows it is dropped. */
-static uint32_t take_messages(KafkaConsumer *consumer, KafkaRecord *records) {
-    uint32_t count = 0;
-    for (size_t i = 0; i < consumer->message_count && !consumer->failed; i++) {
-        const rd_kafka_message_t *message = consumer->messages[i];
-        if (message->err) {
-            take_event(consumer, message);
-            continue;
-        }
-        KafkaRecord *record = &records[count];
-        *record = (KafkaRecord){.key = {message->key, message->key_len},
-                                .value = {message->payload, message->len},
-                                .offset = message->offset,
-                                .partition = message->partition};
-        if (consumer->spec.with_timestamps) {
-            rd_kafka_timestamp_type_t type = RD_KAFKA_TIMESTAMP_NOT_AVAILABLE;
-            record->timestamp_ms = rd_kafka_message_timestamp(message, &type);
-            record->timestamp_type = (int32_t)type - RD_KAFKA_TIMESTAMP_CREATE_TIME;
-        }
-        if (consumer->spec.with_headers && !take_headers(consumer, message, record))
-            break;
-        consumer->partitions[message->partition].position = message->offset + 1;
-        count++;
+/* A log that was written before Kafka 0.11 has messages of one record. */
+static void take_lone_record(KafkaConsumer *consumer, const rd_kafka_message_t *message,
+                             KafkaRecord *record) {
+    rd_kafka_timestamp_type_t type = RD_KAFKA_TIMESTAMP_NOT_AVAILABLE;
+    *record = (KafkaRecord){.key = {message->key, message->key_len},
+                            .value = {message->payload, message->len},
+                            .offset = message->offset,
+                            .timestamp_ms = rd_kafka_message_timestamp(message, &type),
+                            .partition = message->partition};
+    record->timestamp_type = (int32_t)type - RD_KAFKA_TIMESTAMP_CREATE_TIME;
+    consumer->partitions[message->partition].position = message->offset + 1;
+}
+
+static void open_batch(KafkaConsumer *consumer, const rd_kafka_message_t *message,
+                       const rd_kafka_record_batch_t *header) {
+    rd_kafka_timestamp_type_t type = RD_KAFKA_TIMESTAMP_NOT_AVAILABLE;
+    rd_kafka_message_timestamp(message, &type);
+    bool has_append_time = type == RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME;
+    consumer->batch = (RecordBatchReader){
+        .bytes = {.rest = {message->payload, message->len}},
+        .partition = message->partition,
+        .base_offset = header->base_offset,
+        .base_timestamp_ms = has_append_time ? header->max_timestamp : header->base_timestamp,
+        .has_append_time = has_append_time,
+        .from_offset = consumer->partitions[message->partition].position};
+}
+
+static uint32_t read_batch(KafkaConsumer *consumer, KafkaRecord *records, uint32_t capacity) {
+    RecordBatchReader *batch = &consumer->batch;
+    Partition *partition = &consumer->partitions[batch->partition];
+    uint32_t count = record_batch_read(
+        batch, consumer->spec.with_headers ? &consumer->headers : NULL, records, capacity);
+    if (count)
+        partition->position = records[count - 1].offset + 1;
+    if (batch->bytes.failed) {
+        char reason[96];
+        (void)snprintf(reason, sizeof reason, "the record at offset %" PRId64 " is malformed",
+                       partition->position);
+        fail(consumer, batch->partition, RD_KAFKA_RESP_ERR__BAD_MSG, reason);
     }
     return count;
 }
 
-/* librdkafka hides transaction markers, but its own position passes those that it has served. */
+/* One at a time, so that batches wait where the limits on prefetching count them. */
+static const rd_kafka_message_t *next_message(KafkaConsumer *consumer) {
+    if (consumer->message_count == consumer->message_capacity) {
+        consumer->message_capacity = consumer->message_capacity * 2 + 16;
+        consumer->messages =
+            heap_resize(consumer->messages, consumer->message_capacity, sizeof(void *));
+    }
+    rd_kafka_message_t **next = &consumer->messages[consumer->message_count];
+    bool is_taken = rd_kafka_consume_batch_queue(consumer->queue, 0, next, 1) > 0;
+    consumer->message_count += is_taken;
+    consumer->has_fetched |= is_taken;
+    if (consumer->client->topic_is_replaced) {
+        Request request = read_request(consumer);
+        kafka_request_failed(&request, RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
+                             "it has been deleted and re-created", "KAFKA_ERROR",
+                             &consumer->failure);
+        consumer->failed = true;
+    }
+    return is_taken && !consumer->failed ? *next : NULL;
+}
+
+/* A wake-up comes only when the queue stops being empty, so giving nothing must empty it. After a
+ * failure librdkafka may have skipped records, so what follows it is dropped. */
+static uint32_t take_records(KafkaConsumer *consumer, KafkaRecord *records, uint32_t capacity) {
+    uint32_t count = 0;
+    while (count < capacity && !consumer->failed) {
+        if (has_open_batch(consumer)) {
+            count += read_batch(consumer, records + count, capacity - count);
+            continue;
+        }
+        const rd_kafka_message_t *message = next_message(consumer);
+        if (!message)
+            break;
+        if (message->err)
+            take_event(consumer, message);
+        else if (rd_kafka_message_record_batch(message))
+            open_batch(consumer, message, rd_kafka_message_record_batch(message));
+        else
+            take_lone_record(consumer, message, &records[count++]);
+    }
+    return count;
+}
+
+/* librdkafka hides transaction markers, but its own position passes those that it has served. It
+ * also passes the whole of an open batch. */
 static void pass_markers(KafkaConsumer *consumer) {
     rd_kafka_position(consumer->client->handle, consumer->started);
     for (int i = 0; i < consumer->started->cnt; i++) {
         const rd_kafka_topic_partition_t *served = &consumer->started->elems[i];
         Partition *partition = &consumer->partitions[served->partition];
-        if (served->offset > partition->position)
+        bool is_open = has_open_batch(consumer) && consumer->batch.partition == served->partition;
+        if (!is_open && served->offset > partition->position)
             partition->position = served->offset;
     }
-}
-
-static bool check_identity(const KafkaConsumer *consumer, Error *err) {
-    Request request = read_request(consumer);
-    return !consumer->client->topic_is_replaced ||
-           kafka_request_failed(&request, RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
-                                "it has been deleted and re-created", "KAFKA_ERROR", err);
 }
 
 static bool check_health(const KafkaConsumer *consumer, Error *err) {
@@ -226,30 +265,14 @@ static bool consumer_poll(Consumer *base, KafkaRecord *records, uint32_t capacit
                           Error *err) {
     KafkaConsumer *consumer = (KafkaConsumer *)base;
     *count = 0;
-    if (capacity > consumer->message_capacity) {
-        consumer->messages = heap_resize(consumer->messages, capacity, sizeof(void *));
-        consumer->message_capacity = capacity;
-    }
     arena_reset(&consumer->headers);
-    /* A wake-up comes only when the queue stops being empty, so giving nothing must empty it. */
-    for (bool drained = capacity == 0; *count == 0;) {
-        release_messages(consumer);
-        if (!check_health(consumer, err))
-            return false;
-        if (drained)
-            break;
-        ssize_t taken =
-            rd_kafka_consume_batch_queue(consumer->queue, 0, consumer->messages, capacity);
-        consumer->message_count = taken > 0 ? (size_t)taken : 0;
-        consumer->has_fetched |= taken > 0;
-        if (!check_identity(consumer, err))
-            return false;
-        *count = take_messages(consumer, records);
-        drained = consumer->message_count < capacity;
-        if (!consumer->failed)
-            pass_markers(consumer);
-    }
-    return true;
+    release_messages(consumer);
+    if (!check_health(consumer, err))
+        return false;
+    *count = take_records(consumer, records, capacity);
+    if (!consumer->failed)
+        pass_markers(consumer);
+    return *count > 0 || check_health(consumer, err);
 }
 
 static int64_t consumer_position(const Consumer *base, int32_t index) {
@@ -275,6 +298,7 @@ static int64_t consumer_known_end(const Consumer *base, int32_t index) {
 
 static void consumer_free(Consumer *base) {
     KafkaConsumer *consumer = (KafkaConsumer *)base;
+    consumer->batch = (RecordBatchReader){0};
     release_messages(consumer);
     if (consumer->queue) {
         rd_kafka_queue_cb_event_enable(consumer->queue, NULL, NULL);
@@ -311,6 +335,7 @@ static bool open_queue(KafkaConsumer *consumer, Error *err) {
     consumer->topic = rd_kafka_topic_new(handle, consumer->spec.topic, NULL);
     if (!consumer->topic)
         return kafka_request_failed(&request, rd_kafka_last_error(), NULL, "KAFKA_ERROR", err);
+    rd_kafka_consume_record_batches(handle);
     /* The main queue, so that polling also serves the client's own events. */
     consumer->queue = rd_kafka_queue_get_main(handle);
     if (consumer->spec.wake)

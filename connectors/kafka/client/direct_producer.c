@@ -1,7 +1,5 @@
 #include "connectors/kafka/client/direct_producer.h"
 
-#include "connectors/kafka/client/producer.h"
-
 #include <stdlib.h>
 
 typedef struct {
@@ -38,12 +36,35 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, v
            message->offset, message->err);
 }
 
+/* The ticket comes back with the delivery report. */
+static rd_kafka_resp_err_t produce_one(rd_kafka_t *handle, rd_kafka_topic_t *topic,
+                                       int32_t partition, const KafkaRecord *record, void *ticket) {
+    rd_kafka_headers_t *headers =
+        record->header_count ? rd_kafka_headers_new(record->header_count) : NULL;
+    for (uint32_t i = 0; i < record->header_count; i++) {
+        const KafkaHeader *header = &record->headers[i];
+        rd_kafka_header_add(headers, header->key.data ? header->key.data : "",
+                            (ssize_t)header->key.size, header->value.data,
+                            (ssize_t)header->value.size);
+    }
+    int64_t timestamp_ms = record->timestamp_ms > 0 ? record->timestamp_ms : 0;
+    rd_kafka_resp_err_t code = rd_kafka_producev(
+        handle, RD_KAFKA_V_RKT(topic), RD_KAFKA_V_OPAQUE(ticket), RD_KAFKA_V_PARTITION(partition),
+        RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+        RD_KAFKA_V_KEY(record->key.data, record->key.size),
+        RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
+        RD_KAFKA_V_TIMESTAMP(timestamp_ms), RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
+    if (code && headers)
+        rd_kafka_headers_destroy(headers);
+    return code;
+}
+
 static void direct_send(DirectProducer *base, const KafkaRecord *records, uint32_t count,
                         void *ticket) {
     const KafkaDirectProducer *self = (KafkaDirectProducer *)base;
     for (uint32_t i = 0; i < count; i++) {
-        rd_kafka_resp_err_t code = kafka_produce_one(self->client->handle, self->topic,
-                                                     records[i].partition, &records[i], ticket);
+        rd_kafka_resp_err_t code = produce_one(self->client->handle, self->topic,
+                                               records[i].partition, &records[i], ticket);
         if (code)
             settle(self->spec, ticket, -1, code);
     }

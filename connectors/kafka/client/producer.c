@@ -1,28 +1,29 @@
 #include "connectors/kafka/client/producer.h"
 
 #include "connectors/kafka/client/transaction.h"
+#include "connectors/kafka/record_batch.h"
 #include "connectors/kafka/record_block.h"
+#include "core/calendar.h"
+#include "core/clock.h"
 #include "core/random.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* librdkafka's thread spins while a full batch waits behind another of its partition, and its batch
- * size is not per topic. So nothing more is queued than one batch a partition, and then flushed. */
+/* Records go in rounds of at most one batch a partition, since librdkafka's thread spins while
+ * batches wait behind others of their partition. A round is filled while the last is on its way. */
 enum {
     BATCH_MAX_BYTES = 990000,
-    UNFLUSHED_MAX_BYTES = 2 << 20,
-    RECORD_FRAMING_BYTES = 36, /* the most that a batch spends on a record's lengths and deltas */
-    STICKY_BYTES = 64 << 10,   /* records with no key stay on one partition for this long */
-    CHUNK_RECORDS = 512,
+    ROUND_MAX_BYTES = 4 << 20,
+    STICKY_BYTES = 64 << 10, /* records with no key stay on one partition for this long */
     TOPIC_REFRESH_MS = 5000,
     NEW_TOPIC_WAIT_MS = 3000, /* a broker may hear of a new topic after the one that made it */
 };
 
 typedef struct {
-    size_t unflushed_bytes;
-    uint32_t chunk_count, chunk_next; /* for sorting a chunk by partition */
+    RecordBatchWriter batch;
+    size_t last_bytes; /* of the batch before, which the next is likely to match */
 } Partition;
 
 typedef struct {
@@ -43,18 +44,9 @@ typedef struct {
     Arena arena;
     Topic *topics;
     size_t topic_count;
-    size_t unflushed_bytes;
-    int32_t chunk_partitions[CHUNK_RECORDS];
-    rd_kafka_message_t chunk_messages[CHUNK_RECORDS];
+    size_t round_bytes;
+    size_t batch_max_bytes, batch_max_records;
 } KafkaProducer;
-
-static void forget_unflushed(KafkaProducer *producer) {
-    producer->unflushed_bytes = 0;
-    for (size_t i = 0; i < producer->topic_count; i++) {
-        for (int32_t j = 0; j < producer->topics[i].partition_count; j++)
-            producer->topics[i].partitions[j].unflushed_bytes = 0;
-    }
-}
 
 static bool count_partitions(KafkaProducer *producer, Topic *topic, int32_t *count, Error *err) {
     Request request = {"write to", "topic", topic->name, "Write"};
@@ -83,6 +75,8 @@ static bool refresh_topic(KafkaProducer *producer, Topic *topic, Error *err) {
     if (!count_partitions(producer, topic, &count, err) ||
         !broker->vtable->record_limit(broker, topic->name, &topic->record_limit, err))
         return transactor_gave_up(&producer->transactor, err);
+    /* Fewer are reported only by a broker that lags, and batches may be open on the others. */
+    count = count > topic->partition_count ? count : topic->partition_count;
     topic->partitions = heap_resize(topic->partitions, (size_t)count, sizeof *topic->partitions);
     for (int32_t i = topic->partition_count; i < count; i++)
         topic->partitions[i] = (Partition){0};
@@ -123,13 +117,6 @@ static inline int32_t choose_partition(Topic *topic, const KafkaRecord *record) 
     return (int32_t)(topic->sticky_turn % (uint32_t)topic->partition_count);
 }
 
-/* How many records go next, and how. */
-typedef struct {
-    uint32_t count;
-    bool has_extras; /* headers or timestamps, which the batch call cannot carry */
-    bool is_full;    /* the record after it must wait for a flush */
-} Chunk;
-
 static bool check_record(KafkaProducer *producer, Topic *topic, const KafkaRecord *record,
                          Error *err) {
     if (!refresh_topic(producer, topic, err))
@@ -146,121 +133,57 @@ static bool check_record(KafkaProducer *producer, Topic *topic, const KafkaRecor
     return error_hint(err, "Raise the topic's max.message.bytes, or make the record smaller.");
 }
 
-/* Stops before a record that does not fit the topic as last seen. */
-static Chunk plan_chunk(KafkaProducer *producer, Topic *topic, const KafkaRecord *records,
-                        uint32_t count) {
-    size_t batch_limit =
-        topic->record_limit < BATCH_MAX_BYTES ? topic->record_limit : BATCH_MAX_BYTES;
-    Chunk chunk = {0};
-    for (; chunk.count < count && chunk.count < CHUNK_RECORDS; chunk.count++) {
-        const KafkaRecord *record = &records[chunk.count];
-        size_t size = record_size(record);
-        if (size > topic->record_limit || record->partition >= topic->partition_count)
+/* The queue fills only if the user made it smaller than a round. */
+static bool hand_over(Transactor *transactor, Topic *topic, int32_t index, Error *err) {
+    Partition *partition = &topic->partitions[index];
+    RecordBatchWriter *batch = &partition->batch;
+    rd_kafka_record_batch_t header = {.base_timestamp = batch->first_timestamp_ms,
+                                      .max_timestamp = batch->max_timestamp_ms,
+                                      .record_cnt = batch->count};
+    for (bool is_flushed = false; batch->count; is_flushed = true) {
+        rd_kafka_resp_err_t code = rd_kafka_produce_record_batch(
+            topic->handle, index, &header, batch->bytes.data, batch->bytes.size);
+        if (!code)
             break;
-        size += RECORD_FRAMING_BYTES;
-        int32_t index = choose_partition(topic, record);
-        Partition *partition = &topic->partitions[index];
-        chunk.is_full =
-            producer->unflushed_bytes >= UNFLUSHED_MAX_BYTES ||
-            (partition->unflushed_bytes && partition->unflushed_bytes + size > batch_limit);
-        if (chunk.is_full)
-            break;
-        partition->unflushed_bytes += size;
-        producer->unflushed_bytes += size;
-        producer->chunk_partitions[chunk.count] = index;
-        chunk.has_extras |= record->header_count || record->timestamp_ms > 0;
-    }
-    return chunk;
-}
-
-rd_kafka_resp_err_t kafka_produce_one(rd_kafka_t *handle, rd_kafka_topic_t *topic,
-                                      int32_t partition, const KafkaRecord *record, void *ticket) {
-    rd_kafka_headers_t *headers =
-        record->header_count ? rd_kafka_headers_new(record->header_count) : NULL;
-    for (uint32_t i = 0; i < record->header_count; i++) {
-        const KafkaHeader *header = &record->headers[i];
-        rd_kafka_header_add(headers, header->key.data ? header->key.data : "",
-                            (ssize_t)header->key.size, header->value.data,
-                            (ssize_t)header->value.size);
-    }
-    int64_t timestamp_ms = record->timestamp_ms > 0 ? record->timestamp_ms : 0;
-    rd_kafka_resp_err_t code = rd_kafka_producev(
-        handle, RD_KAFKA_V_RKT(topic), RD_KAFKA_V_OPAQUE(ticket), RD_KAFKA_V_PARTITION(partition),
-        RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-        RD_KAFKA_V_KEY(record->key.data, record->key.size),
-        RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
-        RD_KAFKA_V_TIMESTAMP(timestamp_ms), RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
-    if (code && headers)
-        rd_kafka_headers_destroy(headers);
-    return code;
-}
-
-/* The queue fills only if the user made it smaller than the pacing. */
-static bool produce_singly(KafkaProducer *producer, const Topic *topic, const KafkaRecord *records,
-                           uint32_t count, Error *err) {
-    Transactor *transactor = &producer->transactor;
-    for (uint32_t i = 0; i < count; i++) {
-        int32_t partition = producer->chunk_partitions[i];
-        rd_kafka_resp_err_t code = kafka_produce_one(transactor->client->handle, topic->handle,
-                                                     partition, &records[i], NULL);
-        if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
-            if (!transactor_flush(transactor, err))
-                return false;
-            code = kafka_produce_one(transactor->client->handle, topic->handle, partition,
-                                     &records[i], NULL);
-        }
-        if (code)
+        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || is_flushed)
             return transactor_refused(transactor, topic->name, code, err);
-    }
-    return true;
-}
-
-static bool produce_run(Transactor *transactor, const Topic *topic, int32_t partition,
-                        rd_kafka_message_t *messages, int count, Error *err) {
-    for (bool flushed = false;; flushed = true) {
-        int taken =
-            rd_kafka_produce_batch(topic->handle, partition, RD_KAFKA_MSG_F_COPY, messages, count);
-        if (taken == count)
-            return true;
-        /* A full queue refuses all from that record on, so going on from it keeps the order. */
-        for (; !messages->err; messages++)
-            count--;
-        if (messages->err != RD_KAFKA_RESP_ERR__QUEUE_FULL || (flushed && taken == 0))
-            return transactor_refused(transactor, topic->name, messages->err, err);
         if (!transactor_flush(transactor, err))
             return false;
     }
+    *partition = (Partition){.last_bytes = batch->bytes.size};
+    return true;
 }
 
-/* A stable counting sort, since a call for one partition takes far fewer locks. */
-static bool produce_by_partition(KafkaProducer *producer, Topic *topic, const KafkaRecord *records,
-                                 uint32_t count, Error *err) {
-    const int32_t *chosen = producer->chunk_partitions;
-    rd_kafka_message_t *messages = producer->chunk_messages;
-    for (uint32_t i = 0; i < count; i++)
-        topic->partitions[chosen[i]].chunk_count++;
-    for (uint32_t i = 0, placed = 0; i < count; i++) {
-        Partition *partition = &topic->partitions[chosen[i]];
-        if (partition->chunk_count) {
-            partition->chunk_next = placed;
-            placed += partition->chunk_count;
-            partition->chunk_count = 0;
-        }
-        messages[partition->chunk_next++] =
-            (rd_kafka_message_t){.partition = chosen[i],
-                                 .payload = (void *)records[i].value.data,
-                                 .len = records[i].value.size,
-                                 .key = (void *)records[i].key.data,
-                                 .key_len = records[i].key.size};
-    }
-    for (uint32_t start = 0; start < count;) {
-        int32_t index = messages[start].partition;
-        uint32_t end = topic->partitions[index].chunk_next;
-        if (!produce_run(&producer->transactor, topic, index, &messages[start], (int)(end - start),
-                         err))
-            return false;
-        start = end;
-    }
+static bool end_round(KafkaProducer *producer, Error *err) {
+    if (!transactor_flush(&producer->transactor, err))
+        return false;
+    producer->round_bytes = 0;
+    for (Topic *topic = producer->topics; topic < producer->topics + producer->topic_count; topic++)
+        for (int32_t i = 0; i < topic->partition_count; i++)
+            if (!hand_over(&producer->transactor, topic, i, err))
+                return false;
+    return true;
+}
+
+static inline bool add_record(KafkaProducer *producer, Topic *topic, const KafkaRecord *record,
+                              int64_t now_ms, Error *err) {
+    size_t size = record_size(record);
+    if ((size > topic->record_limit || record->partition >= topic->partition_count) &&
+        !check_record(producer, topic, record, err))
+        return false;
+    size += RECORD_FRAMING_BYTES;
+    Partition *partition = &topic->partitions[choose_partition(topic, record)];
+    RecordBatchWriter *batch = &partition->batch;
+    size_t grown = batch->bytes.size + size;
+    bool is_full =
+        batch->count && (grown > topic->record_limit || grown > producer->batch_max_bytes ||
+                         (size_t)batch->count >= producer->batch_max_records);
+    if ((is_full || producer->round_bytes >= ROUND_MAX_BYTES) && !end_round(producer, err))
+        return false;
+    if (batch->count == 0)
+        buffer_reserve(&batch->bytes, partition->last_bytes + partition->last_bytes / 8);
+    record_batch_append(batch, record, now_ms);
+    producer->round_bytes += size;
     return true;
 }
 
@@ -279,32 +202,21 @@ static bool producer_send(Producer *base, const char *name, const KafkaRecord *r
     if (!transactor->delivery_code)
         (void)snprintf(transactor->topic, sizeof transactor->topic, "%s", name);
 
-    while (count) {
-        Chunk chunk = plan_chunk(producer, topic, records, count);
-        if (!(chunk.has_extras ? produce_singly(producer, topic, records, chunk.count, err)
-                               : produce_by_partition(producer, topic, records, chunk.count, err)))
+    int64_t now_ms = system_clock.wall_us(&system_clock) / MICROS_PER_MILLI;
+    for (uint32_t i = 0; i < count; i++)
+        if (!add_record(producer, topic, &records[i], now_ms, err))
             return false;
-        if (chunk.is_full) {
-            forget_unflushed(producer);
-            if (!transactor_flush(transactor, err))
-                return false;
-        } else if (chunk.count == 0 && !check_record(producer, topic, records, err)) {
-            return false;
-        }
-        records += chunk.count;
-        count -= chunk.count;
-    }
     return true;
 }
 
 static bool producer_commit(Producer *base, Error *err) {
     KafkaProducer *producer = (KafkaProducer *)base;
-    forget_unflushed(producer);
     for (size_t i = 0; i < producer->topic_count; i++) {
         if (producer->topics[i].sticky_bytes)
             producer->topics[i].sticky_bytes = STICKY_BYTES;
     }
-    return !producer->transactor.is_open || transactor_commit(&producer->transactor, err);
+    return !producer->transactor.is_open ||
+           (end_round(producer, err) && transactor_commit(&producer->transactor, err));
 }
 
 static void producer_free(Producer *base) {
@@ -312,6 +224,8 @@ static void producer_free(Producer *base) {
     transactor_abandon(&producer->transactor);
     for (size_t i = 0; i < producer->topic_count; i++) {
         rd_kafka_topic_destroy(producer->topics[i].handle);
+        for (int32_t j = 0; j < producer->topics[i].partition_count; j++)
+            buffer_free(&producer->topics[i].partitions[j].batch.bytes);
         free(producer->topics[i].partitions);
     }
     transactor_close(&producer->transactor);
@@ -322,13 +236,32 @@ static void producer_free(Producer *base) {
 static const ProducerVtable producer_vtable = {
     .send = producer_send, .commit = producer_commit, .free = producer_free};
 
+static size_t number_setting(const Client *client, const char *key) {
+    char text[32];
+    size_t size = sizeof text;
+    ASSERT(rd_kafka_conf_get(rd_kafka_conf(client->handle), key, text, &size) == RD_KAFKA_CONF_OK);
+    return strtoull(text, NULL, 10);
+}
+
+/* librdkafka cannot split a batch of ours, so its settings are followed here. */
+static void limit_batches(KafkaProducer *producer) {
+    const Client *client = producer->transactor.client;
+    size_t batch_bytes = number_setting(client, "batch.size");
+    size_t queue_bytes = number_setting(client, "queue.buffering.max.kbytes") << 10;
+    size_t bytes = batch_bytes < queue_bytes ? batch_bytes : queue_bytes;
+    producer->batch_max_bytes = bytes < BATCH_MAX_BYTES ? bytes : BATCH_MAX_BYTES;
+    producer->batch_max_records = number_setting(client, "batch.num.messages");
+}
+
 Producer *kafka_producer_new(Broker *broker, ClientContext *context, const char *transactional_id,
                              Error *err) {
     KafkaProducer *producer = heap_zeroed(1, sizeof *producer);
     producer->base.vtable = &producer_vtable;
     producer->broker = broker;
-    if (transactor_open(&producer->transactor, context, transactional_id, err))
+    if (transactor_open(&producer->transactor, context, transactional_id, err)) {
+        limit_batches(producer);
         return &producer->base;
+    }
     producer_free(&producer->base);
     return NULL;
 }

@@ -112,11 +112,11 @@ static bool connect_first(const Wait *wait, Error *err) {
 bool transactor_open(Transactor *transactor, ClientContext *context, const char *id, Error *err) {
     transactor->id = heap_zeroed(strlen(id) + 1, 1);
     bytes_write(transactor->id, bytes_of(id));
-    /* The producer flushes by size, so it decides when batches go and how large they are. */
+    /* The producer makes whole batches, so it decides when they go and how large they are. */
     // clang-format off
     const char *const defaults[] = {
         "transactional.id", id,
-        "linger.ms", "500",
+        "linger.ms", "0",
         "batch.num.messages", "100000",
         "message.max.bytes", "1000000000",
         NULL,

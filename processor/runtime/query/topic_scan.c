@@ -121,8 +121,6 @@ static bool read_topic(TopicScan *self, const CursorEntry *entries, size_t count
     ConsumerSpec spec = {.topic = entries[0].topic,
                          .topic_id = entries[0].topic_id,
                          .with_headers = record_rows_need(self->rows, RECORD_HEADERS),
-                         .with_timestamps = record_rows_need(self->rows, RECORD_TIMESTAMP) ||
-                                            record_rows_need(self->rows, RECORD_TIMESTAMP_TYPE),
                          .wake = wake,
                          .wake_context = &execution->host->wakeup};
     Fetch fetch = {entries, count,

@@ -64,8 +64,6 @@ static bool start_fetch(Reader *reader, Broker *broker, Fetch *fetch, Error *err
         .topic_id =
             kafka_cursor_find(&reader->cursor, fetch->topic, fetch->partitions[0])->topic_id,
         .with_headers = keeps_whole || record_rows_need(fetch->rows, RECORD_HEADERS),
-        .with_timestamps = keeps_whole || record_rows_need(fetch->rows, RECORD_TIMESTAMP) ||
-                           record_rows_need(fetch->rows, RECORD_TIMESTAMP_TYPE),
         .wake = wake,
         .wake_context = &reader->dataflow->update->host->wakeup,
     };

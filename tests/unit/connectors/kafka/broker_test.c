@@ -62,11 +62,7 @@ static const char *read_partition(Broker *broker, int32_t partition, int64_t off
     sem_init(&woken, 0, 0);
     int64_t ends[PARTITION_COUNT];
     cr_assert(broker->vtable->offsets(broker, "t", PARTITION_COUNT, OFFSET_LATEST, ends, &err));
-    ConsumerSpec spec = {.topic = "t",
-                         .with_headers = true,
-                         .with_timestamps = true,
-                         .wake = wake,
-                         .wake_context = &woken};
+    ConsumerSpec spec = {.topic = "t", .with_headers = true, .wake = wake, .wake_context = &woken};
     Consumer *consumer = broker->vtable->consumer(broker, &spec, &err);
     bool ok = consumer->vtable->assign(consumer, partition, offset, &err);
     Buffer out = {0};
