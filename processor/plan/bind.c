@@ -1,8 +1,8 @@
 #include "processor/plan/bind.h"
 
+#include "processor/plan/bind/calls/routine_body.h"
 #include "processor/plan/bind/expression.h"
 #include "processor/plan/bind/query.h"
-#include "processor/plan/bind/routine_body.h"
 
 static Binder binder_of(const BindContext *context, Error *err) {
     return (Binder){.arena = context->arena,

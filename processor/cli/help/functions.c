@@ -1,7 +1,7 @@
 /* The reference of SQL's functions, which help.h declares. */
 #include "processor/cli/help/help.h"
 
-#include "processor/plan/bind/function_kinds.h"
+#include "processor/plan/bind/calls/function_kinds.h"
 #include "processor/plan/builtins/builtins.h"
 
 static const char introduction[] =

@@ -2,8 +2,8 @@
 
 #include "processor/functions/cast/cast.h"
 #include "processor/functions/coercion.h"
+#include "processor/plan/bind/calls/generator.h"
 #include "processor/plan/bind/expression.h"
-#include "processor/plan/bind/generator.h"
 #include "processor/plan/bind/query.h"
 
 static bool differ_only_in_names(Arena *arena, const Type *a, const Type *b) {

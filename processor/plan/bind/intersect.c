@@ -2,9 +2,9 @@
 
 #include "processor/functions/cast/cast.h"
 #include "processor/plan/aggregate.h"
+#include "processor/plan/bind/calls/generator.h"
 #include "processor/plan/bind/combine.h"
-#include "processor/plan/bind/generator.h"
-#include "processor/plan/bind/group_by.h"
+#include "processor/plan/bind/grouping/group_by.h"
 #include "processor/plan/join/conjuncts.h"
 #include "processor/plan/join/join.h"
 

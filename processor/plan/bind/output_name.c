@@ -1,11 +1,11 @@
 #include "processor/plan/bind/output_name.h"
 
 #include "core/number_text.h"
-#include "processor/plan/bind/aggregate_call.h"
-#include "processor/plan/bind/function_kinds.h"
-#include "processor/plan/bind/grouped.h"
-#include "processor/plan/bind/time_window.h"
-#include "processor/plan/bind/window_call.h"
+#include "processor/plan/bind/calls/function_kinds.h"
+#include "processor/plan/bind/grouping/aggregate_call.h"
+#include "processor/plan/bind/grouping/grouped.h"
+#include "processor/plan/bind/grouping/time_window.h"
+#include "processor/plan/bind/over/window_call.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 #include "processor/plan/bind/query.h"
 
 #include "processor/plan/bind/combine.h"
-#include "processor/plan/bind/group_by.h"
+#include "processor/plan/bind/grouping/group_by.h"
 #include "processor/plan/bind/intersect.h"
 #include "processor/plan/bind/order.h"
 

@@ -1,7 +1,7 @@
 #include "processor/plan/bind/scope.h"
 
 #include "core/suggest.h"
-#include "processor/plan/bind/grouped.h"
+#include "processor/plan/bind/grouping/grouped.h"
 #include "processor/plan/bind/subquery.h"
 
 enum { NAMES_IN_HINT = 12 };

@@ -1,7 +1,7 @@
 /* processor/plan/bind/select.h: binds a SELECT, up to but not including its final projection. */
 #pragma once
 
-#include "processor/plan/bind/window_call.h"
+#include "processor/plan/bind/over/window_call.h"
 
 /* A query's columns as expressions over its input, whose other columns ORDER BY may still read. */
 typedef struct {

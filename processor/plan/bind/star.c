@@ -1,7 +1,7 @@
 #include "processor/plan/bind/star.h"
 
 #include "processor/plan/bind/expression.h"
-#include "processor/plan/bind/grouped.h"
+#include "processor/plan/bind/grouping/grouped.h"
 
 /* What is left of a name in EXCEPT, as it is followed into nested structs. */
 typedef struct {

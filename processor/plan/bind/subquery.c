@@ -1,9 +1,9 @@
 #include "processor/plan/bind/subquery.h"
 
-#include "processor/plan/bind/aggregate_call.h"
+#include "processor/plan/bind/calls/routine_call.h"
 #include "processor/plan/bind/expression.h"
+#include "processor/plan/bind/grouping/aggregate_call.h"
 #include "processor/plan/bind/query.h"
-#include "processor/plan/bind/routine_call.h"
 #include "processor/plan/subquery/apply.h"
 
 void enclosing_enter(Binder *binder, EnclosingInput *enclosing, Input *input, SourcePos pos) {

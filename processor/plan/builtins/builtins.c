@@ -2,9 +2,9 @@
 
 #include "processor/functions/aggregates/aggregate.h"
 #include "processor/functions/function.h"
-#include "processor/plan/bind/function_kinds.h"
-#include "processor/plan/bind/generator.h"
-#include "processor/plan/bind/window_call.h"
+#include "processor/plan/bind/calls/function_kinds.h"
+#include "processor/plan/bind/calls/generator.h"
+#include "processor/plan/bind/over/window_call.h"
 #include "processor/plan/builtins/special_forms.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "processor/plan/pipeline/functions.h"
 
-#include "processor/plan/bind/function_kinds.h"
+#include "processor/plan/bind/calls/function_kinds.h"
 #include "processor/plan/builtins/builtins.h"
 #include "processor/plan/pipeline/flow_binding.h"
 #include "processor/plan/pipeline/names.h"

@@ -1,7 +1,0 @@
-/* processor/plan/bind/join.h: binds a join of two relations. */
-#pragma once
-
-#include "processor/plan/bind/scope.h"
-
-/* Fills `input`, which starts zeroed. */
-MUST_CHECK bool bind_join(Binder *binder, const AstRelation *from, Input *input);
