@@ -9,11 +9,11 @@
 #include "processor/plan/pipeline/functions.h"
 #include "processor/plan/pipeline/properties.h"
 #include "processor/plan/pipeline/stand_ins.h"
-#include "processor/plan/pipeline/table_target.h"
+#include "processor/plan/pipeline/targets/table_target.h"
+#include "processor/plan/pipeline/targets/topic_target.h"
+#include "processor/plan/pipeline/targets/webhook_target.h"
 #include "processor/plan/pipeline/topic_slips.h"
-#include "processor/plan/pipeline/topic_target.h"
 #include "processor/plan/pipeline/webhook_slips.h"
-#include "processor/plan/pipeline/webhook_target.h"
 #include "processor/plan/sources/table_changes.h"
 
 void analyse_dataset(Analysis *analysis, Dataset *dataset) {

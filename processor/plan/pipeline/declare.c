@@ -7,7 +7,7 @@
 #include "processor/plan/pipeline/names.h"
 #include "processor/plan/pipeline/properties.h"
 #include "processor/plan/pipeline/refusals.h"
-#include "processor/plan/pipeline/webhook_target.h"
+#include "processor/plan/pipeline/targets/webhook_target.h"
 #include "processor/sql/parser.h"
 
 enum { MAX_STATEMENTS = 5000 };

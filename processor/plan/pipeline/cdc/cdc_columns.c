@@ -2,7 +2,7 @@
 
 #include "processor/functions/coercion.h"
 #include "processor/plan/cdc/cdc_step.h"
-#include "processor/plan/pipeline/columns.h"
+#include "processor/plan/pipeline/targets/columns.h"
 
 const Type *flow_columns(Arena *arena, const Flow *flow) {
     const Type *schema = flow->plan->schema;

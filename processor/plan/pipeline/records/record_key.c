@@ -1,8 +1,8 @@
 #include "processor/plan/pipeline/records/record_key.h"
 
 #include "processor/functions/cast/cast.h"
-#include "processor/plan/pipeline/columns.h"
 #include "processor/plan/pipeline/records/record_encoding.h"
+#include "processor/plan/pipeline/targets/columns.h"
 
 void choose_key_columns(RecordBuilder *record) {
     const TopicSettings *topic = record->topic;

@@ -1,7 +1,7 @@
 #include "processor/plan/pipeline/records/record_value.h"
 
-#include "processor/plan/pipeline/columns.h"
 #include "processor/plan/pipeline/records/record_encoding.h"
+#include "processor/plan/pipeline/targets/columns.h"
 
 static bool build_structured_value(RecordBuilder *record, const Type *declared) {
     if (declared) {

@@ -1,4 +1,4 @@
-#include "processor/plan/pipeline/columns.h"
+#include "processor/plan/pipeline/targets/columns.h"
 
 #include "core/suggest.h"
 #include "processor/functions/cast/cast.h"

@@ -1,4 +1,4 @@
-/* processor/plan/pipeline/table_target.h: a table's columns, expectations and clauses. */
+/* processor/plan/pipeline/targets/table_target.h: a table's columns, expectations and clauses. */
 #pragma once
 
 #include "processor/plan/pipeline/analysis.h"

@@ -1,4 +1,4 @@
-/* processor/plan/pipeline/computed_columns.h: DEFAULT, GENERATED ALWAYS AS and IDENTITY. */
+/* processor/plan/pipeline/targets/computed_columns.h: DEFAULT, GENERATED ALWAYS AS and IDENTITY. */
 #pragma once
 
 #include "processor/plan/pipeline/analysis.h"

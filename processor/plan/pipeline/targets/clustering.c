@@ -1,6 +1,6 @@
-#include "processor/plan/pipeline/clustering.h"
+#include "processor/plan/pipeline/targets/clustering.h"
 
-#include "processor/plan/pipeline/table_target.h"
+#include "processor/plan/pipeline/targets/table_target.h"
 
 static const char *layout_clause(Analysis *analysis, Dataset *table, TableDef *definition,
                                  const char *keywords, AstExprs keys) {

@@ -1,5 +1,5 @@
-/* processor/plan/pipeline/columns.h: matches a query's columns to a target's, by name. The fields
- * of structs match by name too. */
+/* processor/plan/pipeline/targets/columns.h: matches a query's columns to a target's, by name. The
+ * fields of structs match by name too. */
 #pragma once
 
 #include "processor/plan/pipeline/analysis.h"

@@ -1,4 +1,5 @@
-/* processor/plan/pipeline/clustering.h: CLUSTER BY, and PARTITIONED BY, which means the same. */
+/* processor/plan/pipeline/targets/clustering.h: CLUSTER BY, and PARTITIONED BY, which means the
+ * same. */
 #pragma once
 
 #include "processor/plan/pipeline/analysis.h"

@@ -1,9 +1,9 @@
-#include "processor/plan/pipeline/computed_columns.h"
+#include "processor/plan/pipeline/targets/computed_columns.h"
 
 #include "processor/functions/function.h"
 #include "processor/plan/pipeline/cdc/cdc_columns.h"
-#include "processor/plan/pipeline/columns.h"
 #include "processor/plan/pipeline/flow_binding.h"
+#include "processor/plan/pipeline/targets/columns.h"
 
 typedef struct {
     Analysis *analysis;

@@ -1,13 +1,13 @@
-#include "processor/plan/pipeline/topic_target.h"
+#include "processor/plan/pipeline/targets/topic_target.h"
 
 #include "processor/functions/cast/cast.h"
 #include "processor/functions/record_codec.h"
 #include "processor/plan/aggregate.h"
 #include "processor/plan/changes.h"
-#include "processor/plan/pipeline/columns.h"
 #include "processor/plan/pipeline/flow_binding.h"
 #include "processor/plan/pipeline/records/record_key.h"
 #include "processor/plan/pipeline/records/record_value.h"
+#include "processor/plan/pipeline/targets/columns.h"
 #include "processor/plan/sources/scan.h"
 #include "processor/plan/sources/topic_source.h"
 

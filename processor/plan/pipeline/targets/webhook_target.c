@@ -1,12 +1,12 @@
-#include "processor/plan/pipeline/webhook_target.h"
+#include "processor/plan/pipeline/targets/webhook_target.h"
 
 #include "connectors/kafka/record_columns.h"
 #include "core/suggest.h"
 #include "processor/functions/cast/cast.h"
 #include "processor/plan/changes.h"
-#include "processor/plan/pipeline/columns.h"
 #include "processor/plan/pipeline/event_hook.h"
 #include "processor/plan/pipeline/flow_binding.h"
+#include "processor/plan/pipeline/targets/columns.h"
 
 void declare_webhooks(Analysis *analysis) {
     for (size_t i = 0; i < analysis->settings->webhook_count; i++) {

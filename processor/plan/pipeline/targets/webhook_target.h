@@ -1,5 +1,5 @@
-/* processor/plan/pipeline/webhook_target.h: fits flows to a webhook. Each row becomes a record
- * whose value is its JSON, and one that can change also gets a key. */
+/* processor/plan/pipeline/targets/webhook_target.h: fits flows to a webhook. Each row becomes a
+ * record whose value is its JSON, and one that can change also gets a key. */
 #pragma once
 
 #include "processor/plan/pipeline/analysis.h"

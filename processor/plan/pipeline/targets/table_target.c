@@ -1,13 +1,13 @@
-#include "processor/plan/pipeline/table_target.h"
+#include "processor/plan/pipeline/targets/table_target.h"
 
 #include "processor/functions/cast/string_length.h"
 #include "processor/plan/pipeline/cdc/cdc_columns.h"
 #include "processor/plan/pipeline/cdc/cdc_target.h"
-#include "processor/plan/pipeline/clustering.h"
-#include "processor/plan/pipeline/columns.h"
-#include "processor/plan/pipeline/computed_columns.h"
 #include "processor/plan/pipeline/flow_binding.h"
 #include "processor/plan/pipeline/properties.h"
+#include "processor/plan/pipeline/targets/clustering.h"
+#include "processor/plan/pipeline/targets/columns.h"
+#include "processor/plan/pipeline/targets/computed_columns.h"
 #include "processor/plan/sources/scan.h"
 
 static bool is_cdc_target(const Dataset *table) {

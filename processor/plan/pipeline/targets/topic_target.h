@@ -1,4 +1,4 @@
-/* processor/plan/pipeline/topic_target.h: turns a flow's rows into Kafka records. */
+/* processor/plan/pipeline/targets/topic_target.h: turns a flow's rows into Kafka records. */
 #pragma once
 
 #include "processor/plan/pipeline/analysis.h"
