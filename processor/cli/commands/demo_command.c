@@ -1,9 +1,9 @@
 /* Runs examples/demo or examples/shop from a temporary folder, on an embedded broker that outlives
  * the update. */
 #include "core/folder.h"
-#include "processor/cli/bundled_files.h"
 #include "processor/cli/command.h"
-#include "processor/cli/demo_traffic.h"
+#include "processor/cli/commands/bundled_files.h"
+#include "processor/cli/commands/demo_traffic.h"
 #include "processor/cli/result_printer.h"
 #include "processor/console/console.h"
 #include "processor/runtime/update.h"

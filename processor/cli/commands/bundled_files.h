@@ -1,4 +1,4 @@
-/* processor/cli/bundled_files.h: the examples that the build embeds in the binary. */
+/* processor/cli/commands/bundled_files.h: the examples that the build embeds in the binary. */
 #pragma once
 
 #include "core/bundled_file.h"

@@ -1,4 +1,4 @@
-#include "processor/cli/demo_traffic.h"
+#include "processor/cli/commands/demo_traffic.h"
 
 #include "core/calendar.h"
 #include "core/random.h"

@@ -1,7 +1,7 @@
 /* Writes examples/starter into a folder, under that folder's name. */
 #include "core/folder.h"
-#include "processor/cli/bundled_files.h"
 #include "processor/cli/command.h"
+#include "processor/cli/commands/bundled_files.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* processor/cli/demo_traffic.h: a thread that sends made-up orders and visits for examples/shop. */
+/* processor/cli/commands/demo_traffic.h: a thread that sends made-up orders and visits for
+ * examples/shop. */
 #pragma once
 
 #include "processor/runtime/report.h"
