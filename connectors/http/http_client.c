@@ -263,10 +263,3 @@ bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
     *reply = (HttpReply){(int)status, buffer_view(&client->body), wait_s > 0 ? wait_s * 1000 : 0};
     return true;
 }
-
-const char *http_reply_header(HttpClient *client, const char *name) {
-    struct curl_header *header = NULL;
-    if (curl_easy_header(client->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
-        return NULL;
-    return header->value;
-}

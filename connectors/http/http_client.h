@@ -65,8 +65,6 @@ void http_client_free(HttpClient *client); /* accepts NULL */
  *   HTTP_CANCELLED */
 MUST_CHECK bool http_send(HttpClient *client, const HttpRequest *request, HttpReply *reply,
                           Error *err);
-/* A header of the latest reply, or NULL. Borrowed until the next call on the client. */
-const char *http_reply_header(HttpClient *client, const char *name);
 
 /* Whether the same request may succeed later: 408, 425, 429 and 5xx. */
 bool http_status_is_transient(int status);

@@ -58,13 +58,9 @@ uint32_t cpu_limit_cores(void) {
     return limit < cores ? limit : cores;
 }
 
-uint64_t memory_limit_of_group(const char *mount, const char *group) {
-    return least_limit(mount, group, "memory.max");
-}
-
 uint64_t memory_limit_bytes(void) {
     Arena arena = {0};
-    uint64_t bytes = memory_limit_of_group(cgroup_mount, own_group(&arena));
+    uint64_t bytes = least_limit(cgroup_mount, own_group(&arena), "memory.max");
     arena_free(&arena);
     return bytes;
 }

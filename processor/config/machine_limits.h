@@ -10,4 +10,3 @@ uint32_t cpu_limit_cores(void);
 uint32_t cpu_limit_of_group(const char *mount, const char *group);
 /* The least memory.max, in bytes, of the process's control groups; UINT64_MAX without one. */
 uint64_t memory_limit_bytes(void);
-uint64_t memory_limit_of_group(const char *mount, const char *group);

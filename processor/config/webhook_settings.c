@@ -30,13 +30,6 @@ static bool is_among(const char *key, const char *const *keys) {
     return *keys != NULL;
 }
 
-const WebhookSettings *settings_webhook(const Settings *settings, const char *name) {
-    for (size_t i = 0; i < settings->webhook_count; i++)
-        if (strcasecmp(settings->webhooks[i]->name, name) == 0)
-            return settings->webhooks[i];
-    return NULL;
-}
-
 static void hide_part(Loader *loader, const char *start, size_t size) {
     if (size >= SECRET_PART_MIN_BYTES)
         secrets_add(loader, arena_string(loader->arena, (Bytes){start, size}));

@@ -19,5 +19,3 @@ struct WebhookSettings {
 };
 
 void webhook_settings_load(Loader *loader);
-/* Letter case aside. NULL if no key mentions it. */
-const WebhookSettings *settings_webhook(const Settings *settings, const char *name);

@@ -23,7 +23,6 @@ typedef struct {
     bool identity, identity_always;
     int64_t identity_start, identity_step;
     AstNames mask;
-    AstExprs mask_arguments;
 } AstColumn;
 
 typedef struct {
@@ -73,8 +72,6 @@ typedef struct {
     bool once;
     const AstQuery *query; /* all but AUTO CDC */
     AstCdc cdc;
-    const AstExpr *replace_where, *replace_sequence;
-    AstExprs replace_keys;
 } AstFlow;
 
 typedef enum {
@@ -115,7 +112,6 @@ typedef struct AstStatement {
     const Option *format, *location; /* USING and LOCATION */
     Options properties;
     AstNames row_filter;
-    AstExprs row_filter_arguments;
     AstRefreshPolicy refresh_policy;
 
     const AstQuery *query; /* of a view of any kind */

@@ -229,18 +229,15 @@ static inline const char *run_datum(Decoding *run, const AvroPlan *plan, Bytes b
     return run_value(run, at, &plan->root, values, row);
 }
 
-/* A stride of 0 gives every row the first plan. */
-static AvroDecoded decode_rows(const AvroDecoder *decoder, Arena *arena, const Vector *datums,
-                               const AvroPlan *const *plans, size_t stride) {
+AvroDecoded avro_decode_all(const AvroPlan *plan, Arena *arena, const Vector *datums) {
+    const AvroDecoder *decoder = plan->decoder;
     Decoding run = {.in = {.arena = arena}};
     AvroDecoded decoded = {.values = new_values(decoder, arena, datums->count)};
     for (uint32_t row = 0; row < datums->count; row++) {
         if (datums->count - row > PREFETCH_ROWS)
             __builtin_prefetch(datums->bytes[row + PREFETCH_ROWS].data);
-        const AvroPlan *plan = plans[row * stride];
-        if (datums->nulls[row] || !plan)
+        if (datums->nulls[row])
             continue;
-        ASSERT(plan->decoder == decoder);
         run.spare_empty_items = AVRO_MAX_EMPTY_ITEMS + datums->bytes[row].size;
         const char *end = run_datum(&run, plan, datums->bytes[row], decoded.values, row);
         if (end && end != run.in.end && !decoder->options.allow_trailing)
@@ -251,15 +248,6 @@ static AvroDecoded decode_rows(const AvroDecoder *decoder, Arena *arena, const V
     }
     settle_counts(decoded.values);
     return decoded;
-}
-
-AvroDecoded avro_decode(const AvroDecoder *decoder, Arena *arena, const Vector *datums,
-                        const AvroPlan *const *plans) {
-    return decode_rows(decoder, arena, datums, plans, 1);
-}
-
-AvroDecoded avro_decode_all(const AvroPlan *plan, Arena *arena, const Vector *datums) {
-    return decode_rows(plan->decoder, arena, datums, &plan, 0);
 }
 
 AvroDecoded avro_decode_block(const AvroPlan *plan, Arena *arena, Bytes *block, uint32_t count) {

@@ -3,7 +3,7 @@
  *
  *     decoder = avro_decoder_new(arena, type, &options);
  *     plan = avro_plan_new(arena, decoder, writer, err);     once for each writer's schema
- *     decoded = avro_decode(decoder, arena, datums, plans);  for each batch
+ *     decoded = avro_decode_all(plan, arena, datums);        for each batch
  */
 #pragma once
 
@@ -47,7 +47,7 @@ typedef struct {
 typedef struct {
     /* Of the decoder's type. A NULL datum, or a bad one, gives a NULL row whose fields are NULL
      * too. A field that is not needed has a NULL child pointer. Strings borrow the input and the
-     * plans. */
+     * plan. */
     Vector *values;
     AvroProblem *problems; /* one for each bad datum, in row order */
     size_t problem_count;
@@ -61,14 +61,8 @@ const AvroDecoder *avro_decoder_new(Arena *arena, const Type *type,
  * one cannot be read as its SQL type. Borrows the decoder and the schema. */
 MUST_CHECK const AvroPlan *avro_plan_new(Arena *arena, const AvroDecoder *decoder,
                                          const AvroSchema *writer, Error *err);
-/* The path of the first field, at any depth, that the writer has and the type lacks; or NULL. */
-const char *avro_plan_unknown_field(const AvroPlan *plan);
 
-/* `datums` is a BINARY vector, with no framing. `plans` has this decoder's plan for each row; where
- * it has NULL the row is NULL, and no problem. Reads no byte outside the values. */
-AvroDecoded avro_decode(const AvroDecoder *decoder, Arena *arena, const Vector *datums,
-                        const AvroPlan *const *plans);
-/* The same, with one plan for every row. */
+/* `datums` is a BINARY vector, with no framing. Reads no byte outside the values. */
 AvroDecoded avro_decode_all(const AvroPlan *plan, Arena *arena, const Vector *datums);
 /* Takes `count` datums that lie end to end off the front of `block`. It stops at the first bad one,
  * since nothing says where the next begins. */

@@ -10,7 +10,6 @@
 typedef struct {
     Arena *arena;
     const AvroDecoder *decoder;
-    const char *unknown_field;
     size_t step_count;
     Error *err;
 } Planner;
@@ -162,11 +161,8 @@ static bool plan_record(Planner *planner, const AvroSchema *writer, Target targe
             next++->column = (uint32_t)column;
             continue;
         }
-        const char *path = avro_path(arena, target.path, field->name);
-        if (column < 0 && !planner->unknown_field)
-            planner->unknown_field = path;
         if (!field->schema->is_empty)
-            *next++ = skip_step(field->schema, path);
+            *next++ = skip_step(field->schema, avro_path(arena, target.path, field->name));
     }
     for (size_t i = 0; i < column_count; i++) {
         if (matches.is_written[i] || !readers[i] || (target.needed && !target.needed[i]))
@@ -390,10 +386,5 @@ const AvroPlan *avro_plan_new(Arena *arena, const AvroDecoder *decoder, const Av
                        "reading the Avro schema would take more than %d steps",
                        AVRO_MAX_SCHEMA_NODES);
     plan->decoder = decoder;
-    plan->unknown_field = planner.unknown_field;
     return ok ? plan : NULL;
-}
-
-const char *avro_plan_unknown_field(const AvroPlan *plan) {
-    return plan->unknown_field;
 }

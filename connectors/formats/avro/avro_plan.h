@@ -57,7 +57,6 @@ struct AvroDecoder {
 struct AvroPlan {
     const AvroDecoder *decoder;
     AvroStep root;
-    const char *unknown_field;
 };
 
 /* For messages: field "a.b", or the record. */

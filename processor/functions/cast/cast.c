@@ -59,7 +59,7 @@ static Kernel *find_kernel(const Type *from, const Type *to) {
     return time_cast_kernel(from, to);
 }
 
-bool cast_is_possible(const Type *from, const Type *to) {
+static bool cast_is_possible(const Type *from, const Type *to) {
     if (type_equal(from, to))
         return true;
     if (involves_variant(from, to))

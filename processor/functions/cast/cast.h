@@ -4,7 +4,6 @@
 #include "core/buffer.h"
 #include "processor/functions/expr.h"
 
-bool cast_is_possible(const Type *from, const Type *to);
 /* Adds no call if `value` has that type. Fails with DATATYPE_MISMATCH. */
 const Expr *expr_cast(const ExprBuilder *builder, const Expr *value, const Type *to, Error *err);
 const Expr *expr_try_cast(const ExprBuilder *builder, const Expr *value, const Type *to,

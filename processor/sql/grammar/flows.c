@@ -83,15 +83,16 @@ static void parse_cdc(Parser *parser, AstFlow *flow) {
         refuse_misplaced_clause(parser);
 }
 
+/* The planner refuses REPLACE by its kind, so its operands are not kept. */
 static void parse_rows(Parser *parser, AstFlow *flow) {
     if (take(parser, "REPLACE WHERE")) {
         flow->kind = FLOW_REPLACE_WHERE;
-        flow->replace_where = parse_expr(parser);
+        parse_expr(parser);
     } else if (take(parser, "REPLACE USING")) {
         flow->kind = FLOW_REPLACE_USING;
-        flow->replace_keys = parse_columns(parser);
+        parse_columns(parser);
         expect(parser, "SEQUENCE BY");
-        flow->replace_sequence = parse_expr(parser);
+        parse_expr(parser);
     }
     /* Published examples leave it out, and columns match by name either way. */
     if (take(parser, "BY"))

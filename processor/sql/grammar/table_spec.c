@@ -104,7 +104,7 @@ static bool parse_column_property(Parser *parser, AstStatement *statement, AstCo
     } else if (take(parser, "MASK")) {
         column->mask = parse_dotted_name(parser, "a function's name");
         if (take(parser, "USING COLUMNS"))
-            column->mask_arguments = parse_expr_list(parser);
+            parse_expr_list(parser);
     } else if (sees_constraint(parser) || sees(parser, "REFERENCES")) {
         parse_constraint(parser, statement, reference);
     } else {
@@ -167,7 +167,7 @@ static void parse_row_filter(Parser *parser, AstStatement *statement) {
     statement->row_filter = parse_dotted_name(parser, "a function's name");
     expect(parser, "ON");
     if (!take(parser, "( )"))
-        statement->row_filter_arguments = parse_expr_list(parser);
+        parse_expr_list(parser);
 }
 
 /* Returns the clause's name, or NULL if none comes next. */

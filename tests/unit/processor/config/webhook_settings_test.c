@@ -12,7 +12,8 @@ TestSuite(webhook_settings, .init = folder_create, .fini = folder_remove);
 static const WebhookSettings *load(const char *properties) {
     const Settings *settings = folder_load_with(properties);
     cr_assert_not_null(settings, "%s", folder_messages());
-    return settings_webhook(settings, "h");
+    cr_assert_eq(settings->webhook_count, 1);
+    return settings->webhooks[0];
 }
 
 Test(webhook_settings, each_service_is_throttled_to_its_own_rate_unless_told) {

@@ -169,34 +169,30 @@ Test(avro_decoder, says_what_is_wrong_with_a_datum) {
     expect_cases((AvroDecoderOptions){0}, cases, COUNT_OF(cases));
 }
 
-Test(avro_decoder, reads_interleaved_writers_and_fails_a_bad_record_alone) {
+Test(avro_decoder, passes_over_unwanted_fields_and_fails_a_bad_record_alone) {
     Arena arena = {0};
     Error err;
     const AvroDecoder *decoder =
         avro_decoder_new(&arena, type_from(&arena, "id BIGINT, xs ARRAY<STRING>, unused INT"),
                          &(AvroDecoderOptions){.needed = (bool[]){true, true, false}});
-    const AvroPlan *old = avro_plan_new(
+    const AvroPlan *plan = avro_plan_new(
         &arena, decoder,
-        schema_from(&arena, RECORD(FIELD("id", "'int'") "," FIELD("unused", "'string'"))), &err);
-    const AvroPlan *new =
-        avro_plan_new(&arena, decoder,
-                      schema_from(&arena, RECORD(FIELD("xs", ARRAY_OF("'string'")) "," FIELD(
-                                              "id", "'long'") "," FIELD("added", "'null'"))),
-                      &err);
-    cr_assert(old && new);
-    cr_expect_null(avro_plan_unknown_field(old));
-    cr_expect_str_eq(avro_plan_unknown_field(new), "added");
+        schema_from(&arena,
+                    RECORD(FIELD("xs", ARRAY_OF("'string'")) "," FIELD("id", "'long'") "," FIELD(
+                        "added", "'null'") "," FIELD("unused", "'string'"))),
+        &err);
+    cr_assert(plan);
 
-    const char *hex[] = {"02 <a> 00 02", "04 <x>", "04 <b> <c> 00", "ff", "02 <d> 00 0a"};
+    const char *hex[] = {"02 <a> 00 02 <x>", "04 <b> <c> 00", "ff", "02 <d> 00 0a <y>"};
     Vector *datums = vector_new(&arena, type_of(TYPE_BINARY), COUNT_OF(hex));
     for (size_t i = 0; i < COUNT_OF(hex); i++)
         datums->bytes[i] = from_hex(&arena, hex[i]);
-    AvroDecoded decoded =
-        avro_decode(decoder, &arena, datums, (const AvroPlan *[]){new, old, new, NULL, new});
+    datums->nulls[2] = 1;
+    AvroDecoded decoded = avro_decode_all(plan, &arena, datums);
     cr_assert_eq(decoded.problem_count, 1);
-    cr_expect_eq(decoded.problems->row, 2);
+    cr_expect_eq(decoded.problems->row, 1);
     cr_expect_null(decoded.values->children[2]);
-    const char *expected[] = {"1 ['a']", "2 null", "null null", "null null", "5 ['d']"};
+    const char *expected[] = {"1 ['a']", "null null", "null null", "5 ['d']"};
     for (uint32_t row = 0; row < COUNT_OF(expected); row++)
         cr_expect_str_eq(arena_printf(&arena, "%s %s",
                                       encoded(&arena, decoded.values->children[0], row),
