@@ -14,7 +14,6 @@
 #include "processor/plan/pipeline/targets/webhook_target.h"
 #include "processor/plan/pipeline/topic_slips.h"
 #include "processor/plan/pipeline/webhook_slips.h"
-#include "processor/plan/sources/table_changes.h"
 
 void analyse_dataset(Analysis *analysis, Dataset *dataset) {
     for (size_t i = 0; i < dataset->input_count; i++)

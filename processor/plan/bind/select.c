@@ -4,7 +4,6 @@
 #include "processor/plan/bind/distinct_on.h"
 #include "processor/plan/bind/expression.h"
 #include "processor/plan/bind/from/from.h"
-#include "processor/plan/bind/grouping/aggregate_call.h"
 #include "processor/plan/bind/grouping/group_by.h"
 #include "processor/plan/bind/output_name.h"
 #include "processor/plan/bind/star.h"

@@ -10,7 +10,6 @@
 #include "processor/plan/pipeline/refusals.h"
 #include "processor/plan/pipeline/targets/columns.h"
 #include "processor/plan/sources/scan.h"
-#include "processor/plan/sources/table_changes.h"
 #include "processor/plan/sources/topic_plan.h"
 #include "processor/plan/sources/topic_source.h"
 

@@ -1,6 +1,5 @@
 #include "processor/runtime/control/replays.h"
 
-#include "processor/runtime/control/fence.h"
 #include "processor/runtime/control/past_marks.h"
 #include "processor/runtime/control/repeats.h"
 #include "processor/runtime/control/sink_flows.h"

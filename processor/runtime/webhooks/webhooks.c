@@ -1,6 +1,5 @@
 #include "processor/runtime/webhooks/webhooks.h"
 
-#include "processor/runtime/control/fence.h"
 #include "processor/runtime/webhooks/alerts.h"
 #include "processor/runtime/webhooks/hook_events.h"
 #include "processor/runtime/webhooks/last_resort.h"

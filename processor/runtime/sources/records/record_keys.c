@@ -4,7 +4,6 @@
 
 #include "connectors/formats/json_scalar.h"
 #include "core/utf8.h"
-#include "processor/plan/sources/topic_columns.h"
 
 static void refuse(Decoding *run, uint32_t row, const char *reason) {
     decoding_note(run, row, TROUBLE_UNDECODABLE,

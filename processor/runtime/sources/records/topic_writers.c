@@ -1,6 +1,5 @@
 #include "processor/runtime/sources/records/topic_writers.h"
 
-#include "connectors/formats/avro/avro_types.h"
 #include "connectors/formats/json_schema.h"
 #include "connectors/formats/type_evolution.h"
 #include "state/segment.h"
