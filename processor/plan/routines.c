@@ -105,9 +105,7 @@ static const char *defined_name(const Routines *routines, const AstStatement *st
     RelationName name = relation_name_of(&statement->name);
     if (!statement->function->is_temporary)
         return name_qualified(arena, routines->settings, statement, &name, err);
-    const char *written = name.parts[0];
-    for (size_t i = 1; i < name.part_count; i++)
-        written = arena_printf(arena, "%s.%s", written, name.parts[i]);
+    const char *written = names_joined(arena, &statement->name);
     const char *bare = temporary_name(name_folded(arena, written));
     if (!bare) {
         error_set(err, "INVALID_TEMP_OBJ_QUALIFIER", name.pos,

@@ -246,3 +246,14 @@ struct AstQuery {
     const AstExpr *limit, *offset; /* LIMIT ALL is none */
     uint32_t depth;
 };
+
+/* The parts joined with dots. */
+const char *dotted_name(Arena *arena, const char *const *parts, size_t count);
+
+static inline const char *names_joined(Arena *arena, const AstNames *names) {
+    return dotted_name(arena, names->items, names->count);
+}
+
+static inline const AstExpr *without_alias(const AstExpr *item) {
+    return item->kind == AST_ALIAS ? item->args.items[0] : item;
+}

@@ -32,12 +32,3 @@ const Expr *binder_call(Binder *binder, const char *name, const Expr *const *arg
                         SourcePos pos) {
     return expr_call(&binder->builder, name, args, count, pos, binder->err);
 }
-
-const char *binder_dotted(Binder *binder, const char *const *parts, size_t count) {
-    Buffer text = {0};
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(&text, "%s%s", i ? "." : "", parts[i]);
-    const char *dotted = arena_string(binder->arena, buffer_view(&text));
-    buffer_free(&text);
-    return dotted;
-}

@@ -42,5 +42,3 @@ bool binder_refuse(Binder *binder, SourcePos pos, const char *what);
 /* As expr_call: a NULL argument gives NULL. */
 const Expr *binder_call(Binder *binder, const char *name, const Expr *const *args, size_t count,
                         SourcePos pos);
-/* The parts joined with dots. */
-const char *binder_dotted(Binder *binder, const char *const *parts, size_t count);

@@ -200,7 +200,7 @@ static void refuse_unknown(const Scope *scope, const AstNames *name, SourcePos p
         count ? "UNRESOLVED_COLUMN.WITH_SUGGESTION" : "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION";
     if (name->count > 1 && !is_qualified)
         error_set(binder->err, error_class, pos, "\"%s\" starts with no table or column's name",
-                  binder_dotted(binder, name->items, name->count));
+                  names_joined(binder->arena, name));
     else if (table && input->columns[0].value)
         error_set(binder->err, error_class, pos, "function \"%s\" has no parameter \"%s\"", table,
                   wanted);

@@ -44,8 +44,7 @@ static bool expand(const Scope *scope, const AstExpr *star, NamedValues *values)
     if (value->type->id != TYPE_STRUCT)
         return error_set(binder->err, "CANNOT_RESOLVE_STAR_EXPAND", star->pos,
                          "* expands a table or a struct, but \"%s\" is %s",
-                         binder_dotted(binder, target->items, target->count),
-                         type_sql(binder->arena, value->type));
+                         names_joined(binder->arena, target), type_sql(binder->arena, value->type));
     *values = fields_of(binder, value);
     return true;
 }

@@ -9,17 +9,8 @@ static bool starts_with(const RelationName *name, const char *first_part) {
     return name->part_count > 1 && names_equal(name->parts[0], first_part);
 }
 
-static const char *joined(Arena *arena, const char *const *parts, size_t count) {
-    Buffer text = {0};
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(&text, "%s%s", i ? "." : "", parts[i]);
-    const char *name = arena_string(arena, buffer_view(&text));
-    buffer_free(&text);
-    return name;
-}
-
 const char *name_of_topic(Arena *arena, const RelationName *name) {
-    return starts_with(name, "topics") ? joined(arena, name->parts + 1, name->part_count - 1)
+    return starts_with(name, "topics") ? dotted_name(arena, name->parts + 1, name->part_count - 1)
                                        : NULL;
 }
 
@@ -33,7 +24,7 @@ static RelationName without_live(const RelationName *name) {
 }
 
 static bool check_parts(Arena *arena, const RelationName *name, Error *err) {
-    const char *written = joined(arena, name->parts, name->part_count);
+    const char *written = dotted_name(arena, name->parts, name->part_count);
     if (starts_with(name, "webhooks")) {
         error_set(err, "INVALID_NAME", name->pos,
                   "%s stands for a webhook, which can only be written to", written);
@@ -64,7 +55,7 @@ const char *name_qualified(Arena *arena, const Settings *settings, const AstStat
         statement && statement->schema ? statement->schema : settings->schema};
     for (size_t i = 0; i < given.part_count; i++)
         parts[NAME_MAX_PARTS - given.part_count + i] = given.parts[i];
-    const char *qualified = name_folded(arena, joined(arena, parts, NAME_MAX_PARTS));
+    const char *qualified = name_folded(arena, dotted_name(arena, parts, NAME_MAX_PARTS));
     if (strlen(qualified) <= QUALIFIED_NAME_MAX_BYTES)
         return qualified;
     error_set(err, "LIMIT_EXCEEDED", name->pos,
@@ -82,7 +73,7 @@ static void explain_unknown(const Analysis *analysis, const AstStatement *reader
                             const RelationName *name, const char *qualified, Error *err) {
     const char *wanted = name->parts[name->part_count - 1];
     error_set(err, "TABLE_OR_VIEW_NOT_FOUND", name->pos, "the pipeline has no table or view \"%s\"",
-              joined(analysis->arena, name->parts, name->part_count));
+              dotted_name(analysis->arena, name->parts, name->part_count));
     error_hint(err,
                "Define it, or use topics.%s for a Kafka topic. If it lies elsewhere, add one of "
                "these to pipeline.properties: external.%s.pipeline=FOLDER, external.%s.topic=NAME, "

@@ -81,15 +81,6 @@ AstNames parse_name_list(Parser *parser, const char *what) {
     return names;
 }
 
-const char *names_joined(Arena *arena, const AstNames *names) {
-    Buffer text = {0};
-    for (size_t i = 0; i < names->count; i++)
-        buffer_printf(&text, "%s%s", i ? "." : "", names->items[i]);
-    const char *joined = arena_string(arena, buffer_view(&text));
-    buffer_free(&text);
-    return joined;
-}
-
 bool sees_statement(const Parser *parser) {
     return sees_at(parser, 0, "APPLY CHANGES INTO") ||
            (sees_at(parser, 0, "CREATE") &&

@@ -11,7 +11,6 @@ AstNames parse_dotted_name(Parser *parser, const char *what);
 AstNames parse_names(Parser *parser, const char *what);
 /* (a, b, c) */
 AstNames parse_name_list(Parser *parser, const char *what);
-const char *names_joined(Arena *arena, const AstNames *names);
 
 /* [AS] name, or NULL. Without AS, a word that is one of `clause_words` is no alias. */
 const char *parse_alias(Parser *parser, const char *clause_words);

@@ -70,7 +70,7 @@ static Qualifier full_name(Binder *binder, const AstNames *name) {
 static bool refuse_changes(Binder *binder, const AstNames *name) {
     error_set(binder->err, "UNSUPPORTED_FEATURE", name->pos,
               "\"%s\" is not a stored table, so it has no commits to read or to skip",
-              binder_dotted(binder, name->items, name->count));
+              names_joined(binder->arena, name));
     return error_hint(binder->err, "Name a streaming table or a materialized view.");
 }
 
@@ -79,7 +79,7 @@ static bool read_named(Binder *binder, const AstRelation *from, const AstNames *
     if (name->count > NAME_MAX_PARTS) {
         error_set(binder->err, "TABLE_OR_VIEW_NOT_FOUND", from->pos,
                   "\"%s\" has too many parts for a table's name",
-                  binder_dotted(binder, name->items, name->count));
+                  names_joined(binder->arena, name));
         return error_hint(binder->err, "The longest form is catalog.schema.table.");
     }
     RelationName wanted = {name->items, name->count, name->pos, from->streaming, changes};

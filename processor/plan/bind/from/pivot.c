@@ -21,10 +21,6 @@ typedef struct {
     size_t call_count;
 } Pivot;
 
-static const AstExpr *without_alias(const AstExpr *item) {
-    return item->kind == AST_ALIAS ? item->args.items[0] : item;
-}
-
 static bool bind_subject(Pivot *pivot) {
     Binder *binder = pivot->binder;
     const AstNames *names = &pivot->written->columns;

@@ -42,7 +42,7 @@ static bool add_map_options(Binder *binder, SourceCall *call, const Vector *map,
 
 static bool add_argument(Binder *binder, SourceCall *call, const AstExpr *arg, const char **texts) {
     if (arg->kind == AST_TABLE_ARGUMENT && !arg->query) {
-        texts[call->argument_count++] = binder_dotted(binder, arg->names.items, arg->names.count);
+        texts[call->argument_count++] = names_joined(binder->arena, &arg->names);
         return true;
     }
     bool is_named = arg->kind == AST_NAMED_ARGUMENT;

@@ -16,10 +16,6 @@ bool check_part_count(Binder *binder, size_t count, SourcePos pos) {
                      "one SELECT has more than %d keys or aggregates", GROUP_BY_MAX_PARTS);
 }
 
-static const AstExpr *without_alias(const AstExpr *item) {
-    return item->kind == AST_ALIAS ? item->args.items[0] : item;
-}
-
 static const AstExpr *item_at(Binder *binder, AstExprs items, const AstExpr *key) {
     for (size_t i = 0; i < items.count; i++) {
         if (items.items[i]->kind == AST_STAR) {

@@ -118,8 +118,7 @@ static const Expr *bind_grouped_name(const Scope *scope, const AstExpr *expr) {
     if (value || !is_unresolved(err))
         return value;
     if (before)
-        refuse_ungrouped(scope, binder_dotted(scope->binder, expr->names.items, expr->names.count),
-                         expr->pos);
+        refuse_ungrouped(scope, names_joined(scope->binder->arena, &expr->names), expr->pos);
     else
         *err = source_error;
     return NULL;
