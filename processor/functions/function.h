@@ -103,6 +103,11 @@ MUST_CHECK bool binding_lambda(Binding *binding, size_t index, const Type *const
                                Error *err);
 /* Argument `index` as one row, or NULL after an error that says it must be constant. */
 const Vector *binding_constant(const Binding *binding, size_t index, Error *err);
+/* Replaces the call. Takes a NULL `replacement` as a failure that has been reported. */
+static inline bool binding_replace(Binding *binding, const Expr *replacement) {
+    binding->replacement = replacement;
+    return replacement != NULL;
+}
 /* Fails with DATATYPE_MISMATCH and the function's usage. `expected` reads like "an array". */
 bool binding_mismatch(const Binding *binding, size_t index, const char *expected, Error *err);
 

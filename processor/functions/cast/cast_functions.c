@@ -3,9 +3,8 @@
 #include "processor/functions/numeric/tables.h"
 
 static bool bind_cast(Binding *binding, Error *err) {
-    binding->replacement =
-        expr_cast(binding->builder, binding->args[0], type_of(binding->function->result), err);
-    return binding->replacement != NULL;
+    return binding_replace(binding, expr_cast(binding->builder, binding->args[0],
+                                              type_of(binding->function->result), err));
 }
 
 const Function cast_functions[] = {

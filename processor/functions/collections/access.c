@@ -72,17 +72,17 @@ static bool bind_field(Binding *binding, const Type *structure, Error *err) {
         return error_set(err, "FIELD_NOT_FOUND", binding->pos, "%s has no field \"%s\"",
                          type_sql(binding->arena, structure), name);
     const Expr *base = binding->args[0];
-    return collection_replace(binding,
-                              base->type->id == TYPE_STRUCT
-                                  ? expr_field(binding->builder, base, (size_t)index)
-                                  : expr_element_field(binding->builder, base, (size_t)index));
+    return binding_replace(binding,
+                           base->type->id == TYPE_STRUCT
+                               ? expr_field(binding->builder, base, (size_t)index)
+                               : expr_element_field(binding->builder, base, (size_t)index));
 }
 
 static bool bind_subscript(Binding *binding, Error *err) {
     const Type *type = binding->args[0]->type;
     switch (type->id) {
     case TYPE_VOID:
-        return collection_replace(binding, binding->args[0]);
+        return binding_replace(binding, binding->args[0]);
     case TYPE_STRUCT:
         return bind_field(binding, type, err);
     case TYPE_ARRAY:
@@ -126,7 +126,7 @@ static void size_kernel(const Call *call, Vector *out) {
 
 static bool bind_size(Binding *binding, Error *err) {
     if (binding->args[0]->type->id == TYPE_VOID)
-        return collection_replace(binding, expr_null(binding->arena, type_of(TYPE_INT)));
+        return binding_replace(binding, expr_null(binding->arena, type_of(TYPE_INT)));
     return require_array_or_map(binding, err);
 }
 

@@ -8,11 +8,11 @@ static bool bind_array(Binding *binding, Error *err) {
     Arena *arena = binding->arena;
     if (binding->arg_count == 0) {
         const Vector *empty = vector_new(arena, type_array(arena, type_of(TYPE_VOID)), 1);
-        return collection_replace(binding, expr_constant(arena, empty, binding->pos));
+        return binding_replace(binding, expr_constant(arena, empty, binding->pos));
     }
     return binding_unify(binding, 0, binding->arg_count, err) &&
-           collection_replace(binding,
-                              expr_array(binding->builder, binding->args, binding->arg_count));
+           binding_replace(binding,
+                           expr_array(binding->builder, binding->args, binding->arg_count));
 }
 
 static bool bind_concat(Binding *binding, Error *err) {

@@ -35,9 +35,3 @@ MUST_CHECK bool collection_require_int(Binding *binding, size_t index, Error *er
  * elements or keys of argument 1. Strings are not parsed for this. */
 MUST_CHECK bool collection_match_value(Binding *binding, size_t index, Error *err);
 MUST_CHECK bool collection_match_elements(Binding *binding, Error *err);
-
-/* Replaces the call. Takes a NULL `replacement` as a failure that has been reported. */
-static inline bool collection_replace(Binding *binding, const Expr *replacement) {
-    binding->replacement = replacement;
-    return replacement != NULL;
-}

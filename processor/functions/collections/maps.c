@@ -47,7 +47,7 @@ static const Expr *gather_alternate(const Binding *binding, size_t first, Error 
 
 static bool replace_by_empty(Binding *binding, TypeId id) {
     const Type *type = type_map(binding->arena, type_of(id), type_of(id));
-    return collection_replace(
+    return binding_replace(
         binding, expr_constant(binding->arena, vector_new(binding->arena, type, 1), binding->pos));
 }
 

@@ -29,7 +29,7 @@ static bool bind_named_struct(Binding *binding, Error *err) {
     if (!fields)
         return false;
     const Type *type = type_struct(binding->arena, fields, binding->arg_count);
-    return collection_replace(binding, expr_struct(binding->builder, type, binding->args));
+    return binding_replace(binding, expr_struct(binding->builder, type, binding->args));
 }
 
 static void zip_kernel(const Call *call, Vector *out) {

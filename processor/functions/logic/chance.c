@@ -130,7 +130,7 @@ static bool bind_uniform(Binding *binding, Error *err) {
                                      binding->arg_count - 2, binding->pos, err);
     const Expr *value =
         logic_call(binding, "+", low, logic_call(binding, "*", width, fraction, err), err);
-    return value && logic_replace(binding, expr_cast(binding->builder, value, type, err));
+    return value && binding_replace(binding, expr_cast(binding->builder, value, type, err));
 }
 
 static void uuid_kernel(const Call *call, Vector *out) {

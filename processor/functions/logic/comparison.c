@@ -195,7 +195,7 @@ static bool bind_between(Binding *binding, Error *err) {
     const Expr *above = logic_call(binding, ">=", value, binding->args[1], err);
     const Expr *below = above ? logic_call(binding, "<=", value, binding->args[2], err) : NULL;
     const Expr *both = logic_call(binding, "and", above, below, err);
-    return logic_replace(binding, expr_with(binding->builder, binding->args[0], both));
+    return binding_replace(binding, expr_with(binding->builder, binding->args[0], both));
 }
 
 static void extreme_kernel(const Call *call, Vector *out) {

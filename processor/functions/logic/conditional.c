@@ -114,12 +114,12 @@ static bool bind_nullif(Binding *binding, Error *err) {
     const Expr *args[] = {logic_call(binding, "=", value, unwanted, err),
                           expr_null(binding->arena, value->type), value};
     const Expr *choice = expr_call(binding->builder, "if", args, 3, binding->pos, err);
-    return logic_replace(binding, expr_with(binding->builder, binding->args[0], choice));
+    return binding_replace(binding, expr_with(binding->builder, binding->args[0], choice));
 }
 
 static bool bind_zeroifnull(Binding *binding, Error *err) {
     const Expr *zero = expr_integer(binding->arena, TYPE_INT, 0);
-    return logic_replace(binding, logic_call(binding, "coalesce", binding->args[0], zero, err));
+    return binding_replace(binding, logic_call(binding, "coalesce", binding->args[0], zero, err));
 }
 
 static bool bind_decode(Binding *binding, Error *err) {
@@ -136,7 +136,7 @@ static bool bind_decode(Binding *binding, Error *err) {
         branches[i] = i + 1 < binding->arg_count ? binding->args[i + 1]
                                                  : expr_null(binding->arena, type_of(TYPE_STRING));
     const Expr *choice = expr_call(binding->builder, "case", branches, count, binding->pos, err);
-    return logic_replace(binding, expr_with(binding->builder, binding->args[0], choice));
+    return binding_replace(binding, expr_with(binding->builder, binding->args[0], choice));
 }
 
 static void raise_error_kernel(const Call *call, Vector *out) {
@@ -154,7 +154,7 @@ static bool bind_assert_true(Binding *binding, Error *err) {
     const Expr *args[] = {
         binding->args[0], expr_null(binding->arena, type_of(TYPE_VOID)),
         expr_call(binding->builder, "raise_error", &message, 1, binding->pos, err)};
-    return logic_replace(binding, expr_call(binding->builder, "if", args, 3, binding->pos, err));
+    return binding_replace(binding, expr_call(binding->builder, "if", args, 3, binding->pos, err));
 }
 
 const Function conditional_functions[] = {

@@ -19,9 +19,3 @@ static inline const Expr *logic_call(const Binding *binding, const char *name, c
                                      const Expr *b, Error *err) {
     return expr_call(binding->builder, name, (const Expr *[]){a, b}, 2, binding->pos, err);
 }
-
-/* Takes a NULL `replacement` as a failure that has been reported. */
-static inline bool logic_replace(Binding *binding, const Expr *replacement) {
-    binding->replacement = replacement;
-    return replacement != NULL;
-}

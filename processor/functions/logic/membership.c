@@ -84,7 +84,7 @@ static bool bind_in(Binding *binding, Error *err) {
         if (list[i]->kind != EXPR_CONSTANT) {
             const Expr *any =
                 equals_any(binding, expr_shared(binding->arena, value), list, count, err);
-            return logic_replace(binding, expr_with(binding->builder, value, any));
+            return binding_replace(binding, expr_with(binding->builder, value, any));
         }
     }
     binding->data = value_set_new(binding->arena, list, count);

@@ -9,7 +9,7 @@ enum { PASSWD_MAX_BYTES = 16384 };
 static bool bind_typeof(Binding *binding, Error *err) {
     (void)err;
     const char *name = type_name(binding->arena, binding->args[0]->type);
-    return logic_replace(binding, expr_string(binding->arena, name));
+    return binding_replace(binding, expr_string(binding->arena, name));
 }
 
 static void version_kernel(const Call *call, Vector *out) {
@@ -25,7 +25,7 @@ static bool bind_user(Binding *binding, Error *err) {
     getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
     const char *name = found ? arena_string(binding->arena, bytes_of(found->pw_name))
                              : arena_printf(binding->arena, "%u", geteuid());
-    return logic_replace(binding, expr_string(binding->arena, name));
+    return binding_replace(binding, expr_string(binding->arena, name));
 }
 
 const Function session_functions[] = {

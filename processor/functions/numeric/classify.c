@@ -43,9 +43,9 @@ static bool bind_nanvl(Binding *binding, Error *err) {
     const Expr *value = expr_shared(binding->arena, args[0]);
     const Expr *branches[] = {expr_call(builder, "isnan", &value, 1, binding->pos, err), args[1],
                               value};
-    binding->replacement =
-        expr_with(builder, args[0], expr_call(builder, "case", branches, 3, binding->pos, err));
-    return binding->replacement != NULL;
+    return binding_replace(
+        binding,
+        expr_with(builder, args[0], expr_call(builder, "case", branches, 3, binding->pos, err)));
 }
 
 static int64_t find_bucket(double value, double start, double end, int64_t count) {

@@ -55,9 +55,8 @@ static void decimal_to_char(const Call *call, Vector *out) {
 }
 
 static bool replace_with_call(Binding *binding, const char *name, size_t count, Error *err) {
-    binding->replacement =
-        expr_call(binding->builder, name, binding->args, count, binding->pos, err);
-    return binding->replacement != NULL;
+    return binding_replace(
+        binding, expr_call(binding->builder, name, binding->args, count, binding->pos, err));
 }
 
 static bool bind_binary_to_char(Binding *binding, Error *err) {

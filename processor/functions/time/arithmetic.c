@@ -135,8 +135,8 @@ static bool bind_text_shift(Binding *binding, Error *err) {
                                                                .kernel = shift_timestamp_kernel,
                                                                .data = binding->data,
                                                                .flags = binding->flags});
-    binding->replacement = expr_cast(binding->builder, shifted, type_of(TYPE_STRING), err);
-    return binding->replacement != NULL;
+    return binding_replace(binding,
+                           expr_cast(binding->builder, shifted, type_of(TYPE_STRING), err));
 }
 
 /* The second operand is an interval, or a number of days. */

@@ -144,9 +144,8 @@ static bool bind_parse(Binding *binding, Error *err) {
         return false;
     if (is_text && binding->arg_count == 2)
         return bind_pattern(binding, err);
-    binding->replacement = (binding->flags & FUNCTION_TRY ? expr_try_cast : expr_cast)(
-        binding->builder, binding->args[0], to, err);
-    return binding->replacement != NULL;
+    return binding_replace(binding, (binding->flags & FUNCTION_TRY ? expr_try_cast : expr_cast)(
+                                        binding->builder, binding->args[0], to, err));
 }
 
 static bool bind_parse_time(Binding *binding, Error *err) {
