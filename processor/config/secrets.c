@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Hiding a shorter secret inside other words would garble messages, and so give it away. */
@@ -109,4 +110,16 @@ void settings_redact(const Settings *settings, Buffer *out, Bytes text) {
             buffer_puts(out, "[REDACTED]");
     }
     free(hidden);
+}
+
+static void redact_in_place(const Settings *settings, char *text, size_t capacity) {
+    Buffer clean = {0};
+    settings_redact(settings, &clean, bytes_of(text));
+    (void)snprintf(text, capacity, "%s", buffer_string(&clean));
+    buffer_free(&clean);
+}
+
+void settings_redact_error(const Settings *settings, Error *err) {
+    redact_in_place(settings, err->message, sizeof err->message);
+    redact_in_place(settings, err->hint, sizeof err->hint);
 }

@@ -14,7 +14,6 @@
 
 #include <glob.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -117,13 +116,6 @@ static void gather_entries(Loader *loader) {
     }
 }
 
-static void redact_in_place(const Settings *settings, char *text, size_t capacity) {
-    Buffer clean = {0};
-    settings_redact(settings, &clean, bytes_of(text));
-    (void)snprintf(text, capacity, "%s", buffer_string(&clean));
-    buffer_free(&clean);
-}
-
 const char *topic_sql_name(Arena *arena, const TopicSettings *topic) {
     return topic->webhook ? topic->name : arena_printf(arena, "topics.%s", topic->name);
 }
@@ -166,10 +158,7 @@ const Settings *settings_load(Arena *arena, const SettingsRequest *request,
         *request->logs_json = settings->logs_json;
 
     /* After a failure the caller has no Settings to redact with. */
-    for (size_t i = 0; i < diagnostics->count; i++) {
-        Error *found = &diagnostics->items[i].error;
-        redact_in_place(settings, found->message, sizeof found->message);
-        redact_in_place(settings, found->hint, sizeof found->hint);
-    }
+    for (size_t i = 0; i < diagnostics->count; i++)
+        settings_redact_error(settings, &diagnostics->items[i].error);
     return diagnostics->error_count == earlier_errors ? settings : NULL;
 }

@@ -182,3 +182,4 @@ const char *topic_target_name(Arena *arena, const TopicSettings *topic);
 bool target_is_webhook(const char *target_name);
 /* Appends `text` with every secret replaced. */
 void settings_redact(const Settings *settings, Buffer *out, Bytes text);
+void settings_redact_error(const Settings *settings, Error *err);

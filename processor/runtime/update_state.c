@@ -13,14 +13,11 @@ static void save_statuses(Update *update) {
 }
 
 void update_keep_error(const Update *update, Status *status, const Error *err) {
-    Buffer shown = {0};
-    settings_redact(update->settings, &shown, bytes_of(err->message));
-    snprintf(status->error, sizeof status->error, "%s", buffer_string(&shown));
-    snprintf(status->error_class, sizeof status->error_class, "%s", err->error_class);
-    shown.size = 0;
-    settings_redact(update->settings, &shown, bytes_of(err->hint));
-    snprintf(status->hint, sizeof status->hint, "%s", buffer_string(&shown));
-    buffer_free(&shown);
+    Error clean = *err;
+    settings_redact_error(update->settings, &clean);
+    snprintf(status->error_class, sizeof status->error_class, "%s", clean.error_class);
+    snprintf(status->error, sizeof status->error, "%s", clean.message);
+    snprintf(status->hint, sizeof status->hint, "%s", clean.hint);
     status->stored.error_class = status->error_class;
     status->stored.error = status->error;
     status->stored.error_us = host_wall_us(update->host);

@@ -3,17 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static void redact(const Settings *settings, char *text, size_t capacity) {
-    Buffer clean = {0};
-    settings_redact(settings, &clean, bytes_of(text));
-    (void)snprintf(text, capacity, "%s", buffer_string(&clean));
-    buffer_free(&clean);
-}
-
 void analysis_report(Analysis *analysis, Dataset *dataset, const Error *err) {
     Error clean = *err;
-    redact(analysis->settings, clean.message, sizeof(clean.message));
-    redact(analysis->settings, clean.hint, sizeof(clean.hint));
+    settings_redact_error(analysis->settings, &clean);
     diagnostics_error(analysis->diagnostics, &clean);
     if (dataset)
         dataset->is_broken = true;
