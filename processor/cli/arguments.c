@@ -1,11 +1,10 @@
 #include "processor/cli/arguments.h"
 
-#include "core/buffer.h"
 #include "core/suggest.h"
 #include "processor/cli/command_table.h"
+#include "processor/config/option_values.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 /* A query may start with a comment, which starts with two dashes too. */
 static bool is_flag(const char *word) {
@@ -105,17 +104,14 @@ bool arguments_choice(const Arguments *arguments, Flag flag, const char *const *
     const char *value = arguments->flags[flag];
     if (!value)
         return true;
-    for (int i = 0; choices[i]; i++) {
-        if (strcasecmp(value, choices[i]) == 0) {
-            *index = i;
-            return true;
-        }
+    int found = choice_index(choices, value);
+    if (found >= 0) {
+        *index = found;
+        return true;
     }
     error_set(err, strcmp(value, "parquet") == 0 ? "UNSUPPORTED_FEATURE" : "INVALID_USAGE", NO_POS,
               "%s %s is not supported", flag_names[flag], value);
-    Buffer list = {0};
-    for (size_t i = 0; choices[i]; i++)
-        buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    Buffer list = choices_in_words(choices);
     error_hint(err, "Use %s.", buffer_string(&list));
     buffer_free(&list);
     return false;

@@ -6,8 +6,6 @@
 #include "processor/config/secrets.h"
 #include "state/key_hash.h"
 
-#include <fnmatch.h>
-
 enum {
     DEFAULT_SHARDS = 16,
     DEFAULT_COMMIT_INTERVAL_US = 100 * 1000,
@@ -22,12 +20,6 @@ static bool is_in_sql(const Settings *settings, const char *key) {
     return false;
 }
 
-static bool matches_any(const char *const *globs, const char *key) {
-    while (*globs && fnmatch(*globs, key, FNM_CASEFOLD) != 0)
-        globs++;
-    return *globs != NULL;
-}
-
 /* Places, addresses and secrets may differ from one instance to the next. */
 static bool decides_results(const Loader *loader, const char *key) {
     static const char *const always[] = {
@@ -38,16 +30,16 @@ static bool decides_results(const Loader *loader, const char *key) {
     static const char *const never[] = {"state.*", "http.*", "kafka.*",   "paths.*",
                                         "threads", "log.*",  "secrets.*", "schema.registry.*",
                                         NULL};
-    if (matches_any(always, key))
+    if (key_matches_any(key, always))
         return true;
-    if (matches_any(never, key))
+    if (key_matches_any(key, never))
         return false;
     /* A parameter of the SQL counts even if its name sounds secret. */
     if (is_in_sql(loader->settings, arena_printf(loader->arena, ":%s", key)) ||
         is_in_sql(loader->settings, arena_printf(loader->arena, "{%s", key)))
         return true;
     return !secrets_key_is_secret(loader->arena, key) &&
-           (matches_any(unless_secret, key) || expansion_is_referenced(loader, key));
+           (key_matches_any(key, unless_secret) || expansion_is_referenced(loader, key));
 }
 
 static uint64_t digest_definition(const Loader *loader) {

@@ -127,6 +127,12 @@ char *key_normalised(Arena *arena, const char *key) {
     return normal;
 }
 
+bool key_matches_any(const char *key, const char *const *globs) {
+    while (*globs && fnmatch(*globs, key, FNM_CASEFOLD) != 0)
+        globs++;
+    return *globs != NULL;
+}
+
 bool key_is_pipeline_setting(const char *key) {
     for (size_t i = 0; pipeline_keys[i]; i++)
         if (strcasecmp(key, pipeline_keys[i]) == 0)

@@ -18,6 +18,8 @@ extern const char *const topic_keys[]; /* a longer key comes before one that it 
 const char *key_after(const char *key, const char *prefix);
 /* In lower case and without separators: kafka.clientId and KAFKA_CLIENT_ID are the same. */
 char *key_normalised(Arena *arena, const char *key);
+/* Letter case aside. `globs` ends in NULL. */
+bool key_matches_any(const char *key, const char *const *globs);
 bool key_is_pipeline_setting(const char *key);
 /* Splits NAME.KEY, where NAME may hold dots. Returns KEY, or NULL if it is no topic's key. */
 const char *key_of_topic(const char *name_and_key);

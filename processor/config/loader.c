@@ -1,6 +1,7 @@
 #include "processor/config/loader.h"
 
 #include "core/number_text.h"
+#include "processor/config/option_values.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -85,14 +86,12 @@ const Option *loader_setting(Loader *loader, const char *key) {
 int loader_choice(Loader *loader, const Option *option, const char *const *words, int fallback) {
     if (!option)
         return fallback;
-    for (int i = 0; words[i]; i++)
-        if (strcasecmp(option->value, words[i]) == 0)
-            return i;
-    const char *expected = words[0];
-    for (size_t i = 1; words[i]; i++)
-        expected =
-            arena_printf(loader->arena, "%s%s%s", expected, words[i + 1] ? ", " : " or ", words[i]);
-    loader_bad_value(loader, option, expected);
+    int index = choice_index(words, option->value);
+    if (index >= 0)
+        return index;
+    Buffer expected = choices_in_words(words);
+    loader_bad_value(loader, option, buffer_string(&expected));
+    buffer_free(&expected);
     return fallback;
 }
 
@@ -111,6 +110,15 @@ int32_t loader_integer(Loader *loader, const Option *option, int32_t least, int3
     loader_bad_value(loader, option,
                      arena_printf(loader->arena, "a whole number from %d to %d", least, most));
     return fallback;
+}
+
+int64_t loader_duration(Loader *loader, const Option *option, int64_t least_us,
+                        int64_t fallback_us) {
+    int64_t time_us = fallback_us;
+    Error err;
+    if (!option_duration(option, &time_us, &err) || time_us < least_us)
+        loader_bad_value(loader, option, DURATION_FORMS);
+    return time_us;
 }
 
 ErrorPolicy loader_error_policy(Loader *loader, const Option *option) {

@@ -48,4 +48,6 @@ int loader_choice(Loader *loader, const Option *option, const char *const *words
 bool loader_boolean(Loader *loader, const Option *option, bool fallback);
 int32_t loader_integer(Loader *loader, const Option *option, int32_t least, int32_t most,
                        int32_t fallback);
+int64_t loader_duration(Loader *loader, const Option *option, int64_t least_us,
+                        int64_t fallback_us);
 ErrorPolicy loader_error_policy(Loader *loader, const Option *option);

@@ -1,6 +1,5 @@
 #include "processor/config/option_values.h"
 
-#include "core/buffer.h"
 #include "core/number_text.h"
 #include "core/suggest.h"
 #include "core/time_text.h"
@@ -57,21 +56,32 @@ bool option_duration(const Option *option, int64_t *value_us, Error *err) {
         if (total_us >= 0 && total_us <= most_us)
             return true;
     }
-    return option_is_invalid(option, "a time such as 10 seconds or 1 hour, up to 366 days", err);
+    return option_is_invalid(option, DURATION_FORMS, err);
+}
+
+int choice_index(const char *const *choices, const char *word) {
+    for (int i = 0; choices[i]; i++)
+        if (strcasecmp(word, choices[i]) == 0)
+            return i;
+    return -1;
+}
+
+Buffer choices_in_words(const char *const *choices) {
+    Buffer words = {0};
+    for (size_t i = 0; choices[i]; i++)
+        buffer_printf(&words, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    return words;
 }
 
 bool option_choice(const Option *option, const char *const *choices, int *value, Error *err) {
     if (!option)
         return true;
-    for (int i = 0; choices[i]; i++) {
-        if (strcasecmp(option->value, choices[i]) == 0) {
-            *value = i;
-            return true;
-        }
+    int index = choice_index(choices, option->value);
+    if (index >= 0) {
+        *value = index;
+        return true;
     }
-    Buffer wanted = {0};
-    for (size_t i = 0; choices[i]; i++)
-        buffer_printf(&wanted, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    Buffer wanted = choices_in_words(choices);
     option_is_invalid(option, buffer_string(&wanted), err);
     buffer_free(&wanted);
     return false;

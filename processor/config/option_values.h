@@ -2,7 +2,15 @@
  * An `option` may be NULL, which leaves *value as it is. */
 #pragma once
 
+#include "core/buffer.h"
 #include "core/options.h"
+
+#define DURATION_FORMS "a time such as 10 seconds or 1 hour, up to 366 days"
+
+/* The place of `word` in `choices`, which ends in NULL, letter case aside; or -1. */
+int choice_index(const char *const *choices, const char *word);
+/* "a, b or c". The caller frees it. */
+Buffer choices_in_words(const char *const *choices);
 
 /* Always returns false. `wanted` completes "must be". */
 bool option_is_invalid(const Option *option, const char *wanted, Error *err);

@@ -88,12 +88,8 @@ static void read_identity(Loader *loader) {
         target ? target : "default");
 }
 
-static int64_t read_duration(Loader *loader, const char *key, int64_t duration_us) {
-    const Option *option = loader_setting(loader, key);
-    Error err;
-    if (!option_duration(option, &duration_us, &err))
-        loader_bad_value(loader, option, "a time such as 10 seconds or 1 hour, up to 366 days");
-    return duration_us;
+static int64_t read_duration(Loader *loader, const char *key, int64_t fallback_us) {
+    return loader_duration(loader, loader_setting(loader, key), 0, fallback_us);
 }
 
 static int64_t read_retention(Loader *loader, const char *key, int64_t fallback_us) {

@@ -3,32 +3,24 @@
 #include "processor/config/keys.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Hiding a shorter secret inside other words would garble messages, and so give it away. */
 enum { SECRET_SHORTEST_IN_WORDS = 6 };
 
-static bool matches_any(const char *const *globs, size_t count, const char *text) {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(globs[i], text, 0) == 0)
-            return true;
-    return false;
-}
-
 bool secrets_key_is_secret(Arena *arena, const char *key) {
     static const char *const secret[] = {
-        "*password*",        "*passwd*",   "*passphrase*", "*secret*",           "*token",
-        "*tokenvalue",       "*jaas*",     "*userinfo",    "*privatekey*",       "*apikey",
-        "*accesskey",        "*sslkeypem", "*keystorekey", "*oauthbearerconfig", "webhook*url",
-        "webhook*routingkey"};
-    static const char *const places[] = {"*location", "*path", "*file"};
+        "*password*",         "*passwd*",   "*passphrase*", "*secret*",           "*token",
+        "*tokenvalue",        "*jaas*",     "*userinfo",    "*privatekey*",       "*apikey",
+        "*accesskey",         "*sslkeypem", "*keystorekey", "*oauthbearerconfig", "webhook*url",
+        "webhook*routingkey", NULL};
+    static const char *const places[] = {"*location", "*path", "*file", NULL};
     if (key_after(key, "secrets."))
         return true;
     const char *normal = key_normalised(arena, key);
-    return !key_after(key, "topics.") && matches_any(secret, COUNT_OF(secret), normal) &&
-           !matches_any(places, COUNT_OF(places), normal);
+    return !key_after(key, "topics.") && key_matches_any(normal, secret) &&
+           !key_matches_any(normal, places);
 }
 
 void secrets_add(Loader *loader, const char *value) {

@@ -116,19 +116,6 @@ static void gather_entries(Loader *loader) {
     }
 }
 
-const char *topic_sql_name(Arena *arena, const TopicSettings *topic) {
-    return topic->webhook ? topic->name : arena_printf(arena, "topics.%s", topic->name);
-}
-
-const char *topic_target_name(Arena *arena, const TopicSettings *topic) {
-    return topic->webhook ? arena_printf(arena, "webhook %s", topic->webhook->name)
-                          : arena_printf(arena, "topic %s", topic->written_topic);
-}
-
-bool target_is_webhook(const char *target_name) {
-    return strchr(target_name, ' ') != NULL; /* no topic has a space in its name */
-}
-
 const Settings *settings_load(Arena *arena, const SettingsRequest *request,
                               Diagnostics *diagnostics) {
     Settings *settings = ARENA_NEW(arena, Settings);

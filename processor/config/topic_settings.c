@@ -6,6 +6,7 @@
 #include "core/time_text.h"
 #include "processor/config/keys.h"
 #include "processor/config/text_file.h"
+#include "processor/config/webhook_settings.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -293,4 +294,17 @@ void topic_settings_load(Loader *loader) {
     }
     for (size_t i = 0; i < loader->settings->topic_count; i++)
         read_topic(loader, &loader->settings->topics[i]);
+}
+
+const char *topic_sql_name(Arena *arena, const TopicSettings *topic) {
+    return topic->webhook ? topic->name : arena_printf(arena, "topics.%s", topic->name);
+}
+
+const char *topic_target_name(Arena *arena, const TopicSettings *topic) {
+    return topic->webhook ? arena_printf(arena, "webhook %s", topic->webhook->name)
+                          : arena_printf(arena, "topic %s", topic->written_topic);
+}
+
+bool target_is_webhook(const char *target_name) {
+    return strchr(target_name, ' ') != NULL; /* no topic has a space in its name */
 }

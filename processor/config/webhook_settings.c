@@ -10,7 +10,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 enum { MAX_WEBHOOKS = 100, MAX_HEADERS = 50, NAME_MAX_BYTES = 100 };
@@ -25,9 +24,7 @@ static const char *const public_keys[] = {
 static const char *const secret_keys[] = {"url", "secret", "routing.key", NULL};
 
 static bool is_among(const char *key, const char *const *keys) {
-    while (*keys && strcasecmp(*keys, key) != 0)
-        keys++;
-    return *keys != NULL;
+    return choice_index(keys, key) >= 0;
 }
 
 static void hide_part(Loader *loader, const char *start, size_t size) {
@@ -162,19 +159,10 @@ static Option required(Loader *loader, const WebhookSettings *webhook, const cha
     return option ? *option : (Option){0};
 }
 
-static int64_t read_time(Loader *loader, const Option *option, int64_t least_us,
-                         int64_t fallback_us) {
-    int64_t time_us = fallback_us;
-    Error err;
-    if (!option_duration(option, &time_us, &err) || time_us < least_us)
-        loader_bad_value(loader, option, "a time such as 10 seconds or 1 hour, up to 366 days");
-    return time_us;
-}
-
 /* A time between requests, or a rate such as 30/minute. */
 static int64_t read_throttle(Loader *loader, const Option *option, int64_t fallback_us) {
     if (!option || !strchr(option->value, '/'))
-        return read_time(loader, option, 0, fallback_us);
+        return loader_duration(loader, option, 0, fallback_us);
     static const struct {
         const char *name;
         int64_t us;
@@ -223,7 +211,7 @@ static void read_receiver(Loader *loader, WebhookSettings *webhook) {
     if (authority && !loader->request->offline && access(receiver->tls.ca_file, R_OK) != 0)
         loader_bad_value(loader, authority, "a file of PEM certificates that can be read");
     receiver->timeout_us =
-        read_time(loader, setting(loader, webhook, "timeout"), 1, DEFAULT_TIMEOUT_US);
+        loader_duration(loader, setting(loader, webhook, "timeout"), 1, DEFAULT_TIMEOUT_US);
 }
 
 static void read_webhook(Loader *loader, WebhookSettings *webhook) {
@@ -247,9 +235,9 @@ static void read_webhook(Loader *loader, WebhookSettings *webhook) {
     webhook->throttle_us = read_throttle(loader, setting(loader, webhook, "throttle"),
                                          throttles_us[webhook->receiver.format]);
     webhook->retry_for_us =
-        read_time(loader, setting(loader, webhook, "retry.for"), 0, MICROS_PER_DAY);
+        loader_duration(loader, setting(loader, webhook, "retry.for"), 0, MICROS_PER_DAY);
     webhook->patience_us =
-        read_time(loader, setting(loader, webhook, "drain.timeout"), 1, DEFAULT_PATIENCE_US);
+        loader_duration(loader, setting(loader, webhook, "drain.timeout"), 1, DEFAULT_PATIENCE_US);
 }
 
 void webhook_settings_load(Loader *loader) {
