@@ -37,6 +37,11 @@ const Settings *command_load_settings(Invocation *invocation, const char *folder
     return settings;
 }
 
+const Settings *command_load_pipeline(Invocation *invocation, bool offline) {
+    const char *folder = invocation->arguments.operand;
+    return command_load_settings(invocation, folder ? folder : ".", offline);
+}
+
 bool command_sink_choice(const Invocation *invocation, SinkChoice *choice, Error *err) {
     static const char *const choices[] = {"resend", "suppress", NULL};
     int index = -1;

@@ -36,6 +36,8 @@ ExitStatus command_print(const Invocation *invocation, Buffer *text, ExitStatus 
 /* Loads the settings of `folder`, which may be NULL, under --target, --set and the environment.
  * Reports any problem. Later messages hide its secrets. */
 const Settings *command_load_settings(Invocation *invocation, const char *folder, bool offline);
+/* The same for a command that takes [DIR], which is the working folder by default. */
+const Settings *command_load_pipeline(Invocation *invocation, bool offline);
 MUST_CHECK bool command_sink_choice(const Invocation *invocation, SinkChoice *choice, Error *err);
 /* Reports that the command is for one machine, if the pipeline is a cluster. */
 bool command_refuses_cluster(const Invocation *invocation, const Settings *settings,

@@ -50,8 +50,7 @@ static ExitStatus apply(Invocation *invocation, Deployment *deployment) {
 
 ExitStatus command_deploy(Invocation *invocation) {
     const Arguments *arguments = &invocation->arguments;
-    const Settings *loaded =
-        command_load_settings(invocation, arguments->operand ? arguments->operand : ".", false);
+    const Settings *loaded = command_load_pipeline(invocation, false);
     if (!loaded)
         return STATUS_INVALID;
     /* Where a run may not register schemas, this is what does. */

@@ -2,10 +2,8 @@
 #include "processor/runtime/inspect/explain.h"
 
 ExitStatus command_explain(Invocation *invocation) {
-    const Arguments *arguments = &invocation->arguments;
-    bool offline = arguments->flags[FLAG_OFFLINE] != NULL;
-    const Settings *settings =
-        command_load_settings(invocation, arguments->operand ? arguments->operand : ".", offline);
+    bool offline = invocation->arguments.flags[FLAG_OFFLINE] != NULL;
+    const Settings *settings = command_load_pipeline(invocation, offline);
     if (!settings)
         return STATUS_INVALID;
     Buffer text = {0};

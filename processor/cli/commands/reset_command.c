@@ -23,8 +23,7 @@ ExitStatus command_reset(Invocation *invocation) {
     Error err;
     if (!check_usage(arguments, &err) || !command_sink_choice(invocation, &request.sinks, &err))
         return command_fail(invocation, &err, STATUS_INVALID);
-    const Settings *settings =
-        command_load_settings(invocation, arguments->operand ? arguments->operand : ".", false);
+    const Settings *settings = command_load_pipeline(invocation, false);
     if (!settings ||
         command_refuses_cluster(invocation, settings, "reset",
                                 "Set pipelines.skip to pass a row, or do a full refresh."))

@@ -55,8 +55,7 @@ ExitStatus command_run(Invocation *invocation) {
         return command_fail(invocation, &err, STATUS_INVALID);
 
     process_host_catch_stop(invocation->process);
-    const Settings *settings =
-        command_load_settings(invocation, arguments->operand ? arguments->operand : ".", false);
+    const Settings *settings = command_load_pipeline(invocation, false);
     if (!settings)
         return STATUS_INVALID;
     options.mode = mode < 0 ? settings->mode : mode == TRIGGERED ? MODE_TRIGGERED : MODE_CONTINUOUS;

@@ -9,8 +9,7 @@ ExitStatus command_status(Invocation *invocation) {
     if (!arguments_choice(arguments, FLAG_FORMAT, formats, &format, &err))
         return command_fail(invocation, &err, STATUS_INVALID);
     /* Without Kafka's secrets, only the lag of topics is unknown. */
-    const Settings *settings =
-        command_load_settings(invocation, arguments->operand ? arguments->operand : ".", true);
+    const Settings *settings = command_load_pipeline(invocation, true);
     if (!settings)
         return STATUS_INVALID;
     PipelineReport report;

@@ -64,8 +64,7 @@ static bool save_junit(Arena *arena, const char *path, const char *suite, const 
 ExitStatus command_test(Invocation *invocation) {
     Arena *arena = invocation->arena;
     const Arguments *arguments = &invocation->arguments;
-    const Settings *settings =
-        command_load_settings(invocation, arguments->operand ? arguments->operand : ".", true);
+    const Settings *settings = command_load_pipeline(invocation, true);
     size_t count = 0, passed = 0;
     const char **names = settings ? choose_cases(invocation, settings->folder, &count) : NULL;
     if (count == 0)
