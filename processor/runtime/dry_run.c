@@ -49,9 +49,8 @@ uint32_t dry_run_shard_count(const DryRun *run) {
     return run->state.count ? run->state.count : 1;
 }
 
-void dry_run_turn_to(DryRun *run, uint32_t shard) {
-    if (run->state.count)
-        run->store = run->state.stores[shard];
+Store *dry_run_store(const DryRun *run, uint32_t shard) {
+    return run->state.count ? run->state.stores[shard] : run->store;
 }
 
 UpdateResult dry_run_report(DryRun *run, const Error *failure) {

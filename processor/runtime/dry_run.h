@@ -12,7 +12,7 @@ typedef struct {
     Reporter reporter;
     Brokers brokers;
     StateView state;
-    Store *store; /* NULL where the pipeline has never run */
+    Store *store; /* shard 0's; NULL where the pipeline has never run */
     TopicSchemas schemas;
     Diagnostics diagnostics;
     const Graph *graph; /* NULL if the pipeline is invalid */
@@ -24,15 +24,15 @@ MUST_CHECK bool dry_run_open(DryRun *run, const Settings *settings, bool offline
 /* The same, but for a cluster it also fetches an outline of each shard, which takes time. */
 MUST_CHECK bool dry_run_open_with_state(DryRun *run, const Settings *settings, Host *host,
                                         Error *err);
-/* As dry_run_open, with the lock of a run, for a pipeline that has state. */
-MUST_CHECK bool dry_run_open_to_write(DryRun *run, const Settings *settings, bool offline,
-                                      Host *host, Error *err);
-/* One machine's store counts as one shard. Turning sets `store`, which starts at shard 0. */
-uint32_t dry_run_shard_count(const DryRun *run);
-void dry_run_turn_to(DryRun *run, uint32_t shard);
-/* Prints the diagnostics, and with them `failure` unless it is NULL. */
-UpdateResult dry_run_report(DryRun *run, const Error *failure);
-void dry_run_free(DryRun *run);
 /* As dry_run_open, and also reports each path of read_files that is not there. */
 MUST_CHECK bool dry_run_open_to_validate(DryRun *run, const Settings *settings, bool offline,
                                          Host *host, Error *err);
+/* As dry_run_open, with the lock of a run, for a pipeline that has state. */
+MUST_CHECK bool dry_run_open_to_write(DryRun *run, const Settings *settings, bool offline,
+                                      Host *host, Error *err);
+/* One machine's store counts as one shard. */
+uint32_t dry_run_shard_count(const DryRun *run);
+Store *dry_run_store(const DryRun *run, uint32_t shard);
+/* Prints the diagnostics, and with them `failure` unless it is NULL. */
+UpdateResult dry_run_report(DryRun *run, const Error *failure);
+void dry_run_free(DryRun *run);

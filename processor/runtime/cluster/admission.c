@@ -35,13 +35,13 @@ bool admission_check_topics(Broker *broker, const InternalTopics *topics, Arena 
            internal_topic_check(broker, &topics->exchange, &info, err);
 }
 
+/* A source that cannot be asked is left to the update. */
 static void check_losses(Rehearsal *rehearsal, DryRun *run) {
     Dataflow *dataflow = &rehearsal->dataflow;
     Error err;
     for (size_t i = 0; i < dataflow->flow_count && !rehearsal->refusal.error_class; i++) {
         const Flow *flow = &dataflow->flows[i];
-        if (!(refresh_check_files(dataflow, flow, rehearsal->snapshot, &err) &&
-              refresh_check_topics(dataflow, flow, rehearsal->snapshot, &run->brokers, &err)) &&
+        if (!refresh_check_sources(dataflow, flow, rehearsal->snapshot, &run->brokers, &err) &&
             error_is(&err, "REFRESH_WOULD_LOSE_DATA"))
             rehearsal->refusal = err;
     }
@@ -52,8 +52,7 @@ static UpdateResult rehearse(DryRun *run, const UpdateOptions *options) {
     for (uint32_t i = 0; i < dry_run_shard_count(run) && result == UPDATE_DONE; i++) {
         Rehearsal rehearsal;
         Error err;
-        dry_run_turn_to(run, i);
-        if (rehearsal_open(&rehearsal, run, options, &err))
+        if (rehearsal_open(&rehearsal, run, i, options, &err))
             check_losses(&rehearsal, run);
         if (rehearsal.refusal.error_class) {
             report_error(&run->reporter, &rehearsal.refusal);

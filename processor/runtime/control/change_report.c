@@ -88,9 +88,9 @@ static bool take_refusal(Report *report, bool *is_settled, Error *err) {
     return true;
 }
 
-static bool settle_options(Report *report, Error *err) {
+static bool settle_options(Report *report, uint32_t shard, Error *err) {
     for (bool is_settled = false;;) {
-        if (!rehearsal_open(&report->rehearsal, &report->run, &report->options, err) ||
+        if (!rehearsal_open(&report->rehearsal, &report->run, shard, &report->options, err) ||
             !take_refusal(report, &is_settled, err))
             return false;
         if (is_settled)
@@ -104,13 +104,15 @@ static const char *rows_of(Report *report, const char *name, Error *err) {
     DryRun *run = &report->run;
     uint64_t count = 0;
     bool ok = true;
-    for (uint32_t i = dry_run_shard_count(run); ok && i-- > 0;) {
-        dry_run_turn_to(run, i);
-        Snapshot *snapshot = i ? snapshot_open(run->store, err) : report->rehearsal.snapshot;
+    for (uint32_t i = 0; ok && i < dry_run_shard_count(run); i++) {
+        Store *store = dry_run_store(run, i);
+        /* A store's count must be of the commit that the report is about. */
+        bool is_rehearsed = store == report->rehearsal.update.store;
+        Snapshot *snapshot = is_rehearsed ? report->rehearsal.snapshot : snapshot_open(store, err);
         StoredTable table = {0};
         ok = snapshot && stored_table_load(&run->arena, snapshot, name, &table, err);
         count += table.extent.row_count;
-        if (i)
+        if (!is_rehearsed)
             snapshot_close(snapshot);
     }
     return ok ? count_words(&run->arena, count, "row") : NULL;
@@ -186,8 +188,7 @@ static bool find_losses(Report *report, Error *err) {
     report->options.allow_data_loss = false;
     for (size_t i = 0; i < dataflow->flow_count; i++) {
         const Flow *flow = &dataflow->flows[i];
-        if (refresh_check_files(dataflow, flow, rehearsal->snapshot, err) &&
-            refresh_check_topics(dataflow, flow, rehearsal->snapshot, &report->run.brokers, err))
+        if (refresh_check_sources(dataflow, flow, rehearsal->snapshot, &report->run.brokers, err))
             continue;
         if (!error_is(err, "REFRESH_WOULD_LOSE_DATA"))
             return false;
@@ -201,8 +202,7 @@ static bool find_losses(Report *report, Error *err) {
 /* Leaves the rehearsal of shard 0 open. With `seeks_losses`, keeps those of one shard. */
 static bool settle_shards(Report *report, bool seeks_losses, Error *err) {
     for (uint32_t i = dry_run_shard_count(&report->run) - 1;; i--) {
-        dry_run_turn_to(&report->run, i);
-        if (!settle_options(report, err) ||
+        if (!settle_options(report, i, err) ||
             (seeks_losses && !report->losses.size && !find_losses(report, err)))
             return false;
         if (i == 0)

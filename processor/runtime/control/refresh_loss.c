@@ -53,7 +53,7 @@ static bool must_keep_all(const Dataflow *dataflow, const Input *input) {
     return input->id_before_refresh && !dataflow->update->options->allow_data_loss;
 }
 
-bool refresh_check_files(Dataflow *dataflow, const Flow *flow, Snapshot *snapshot, Error *err) {
+static bool check_flow_files(Dataflow *dataflow, const Flow *flow, Snapshot *snapshot, Error *err) {
     Arena scratch = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < flow->input_count; i++) {
@@ -69,7 +69,7 @@ bool refresh_check_files(Dataflow *dataflow, const Flow *flow, Snapshot *snapsho
 
 bool refresh_check_stored(Dataflow *dataflow, Snapshot *snapshot, Error *err) {
     for (size_t i = 0; i < dataflow->flow_count; i++)
-        if (!refresh_check_files(dataflow, &dataflow->flows[i], snapshot, err))
+        if (!check_flow_files(dataflow, &dataflow->flows[i], snapshot, err))
             return false;
     return true;
 }
@@ -90,8 +90,10 @@ static bool check_topics(Arena *arena, const Input *input, Snapshot *snapshot, B
     return ok;
 }
 
-bool refresh_check_topics(Dataflow *dataflow, const Flow *flow, Snapshot *snapshot,
-                          Brokers *brokers, Error *err) {
+bool refresh_check_sources(Dataflow *dataflow, const Flow *flow, Snapshot *snapshot,
+                           Brokers *brokers, Error *err) {
+    if (!check_flow_files(dataflow, flow, snapshot, err))
+        return false;
     for (size_t i = 0; i < flow->input_count; i++) {
         const Input *input = &flow->inputs[i];
         if (input_reads_kafka(input) && must_keep_all(dataflow, input) &&

@@ -4,11 +4,8 @@
 
 #include "processor/runtime/flows/dataflow.h"
 
-/* For a flow's streams of files. A topic's source checks its own as it starts. */
-MUST_CHECK bool refresh_check_files(Dataflow *dataflow, const Flow *flow, Snapshot *snapshot,
-                                    Error *err);
-/* The same for all flows. */
+/* For all flows' streams of files. A topic's source checks its own as it starts. */
 MUST_CHECK bool refresh_check_stored(Dataflow *dataflow, Snapshot *snapshot, Error *err);
-/* For its topics, where no source is started. It only reads from Kafka. */
-MUST_CHECK bool refresh_check_topics(Dataflow *dataflow, const Flow *flow, Snapshot *snapshot,
-                                     Brokers *brokers, Error *err);
+/* For one flow's files and topics, where no source is started. It only reads from Kafka. */
+MUST_CHECK bool refresh_check_sources(Dataflow *dataflow, const Flow *flow, Snapshot *snapshot,
+                                      Brokers *brokers, Error *err);

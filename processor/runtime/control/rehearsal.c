@@ -1,7 +1,9 @@
 #include "processor/runtime/control/rehearsal.h"
 
-bool rehearsal_open(Rehearsal *rehearsal, DryRun *run, const UpdateOptions *options, Error *err) {
+bool rehearsal_open(Rehearsal *rehearsal, DryRun *run, uint32_t shard, const UpdateOptions *options,
+                    Error *err) {
     Host *host = run->reporter.host;
+    Store *store = dry_run_store(run, shard);
     Update *update = &rehearsal->update;
     *rehearsal = (Rehearsal){.settings = *run->reporter.settings};
     rehearsal->settings.threads = 1;
@@ -10,11 +12,11 @@ bool rehearsal_open(Rehearsal *rehearsal, DryRun *run, const UpdateOptions *opti
                        .options = options,
                        .host = host,
                        .reporter = run->reporter,
-                       .store = run->store,
+                       .store = store,
                        .planned_us = host_wall_us(host),
-                       .states.shard_count = store_identity(run->store)->shard_count};
+                       .states.shard_count = store_identity(store)->shard_count};
     update->events = (EventLog){.settings = update->settings, .counters = &update->counters};
-    rehearsal->snapshot = snapshot_open(run->store, err);
+    rehearsal->snapshot = snapshot_open(store, err);
     if (!rehearsal->snapshot || !counters_load(rehearsal->snapshot, &update->counters, err) ||
         !table_load(&update->arena, rehearsal->snapshot, EVENT_LOG_TABLE,
                     &update->events.system.table, err) ||

@@ -15,6 +15,6 @@ typedef struct {
 } Rehearsal;
 
 /* `run` has a store and a graph. Fails only if the store does. Close it either way. */
-MUST_CHECK bool rehearsal_open(Rehearsal *rehearsal, DryRun *run, const UpdateOptions *options,
-                               Error *err);
+MUST_CHECK bool rehearsal_open(Rehearsal *rehearsal, DryRun *run, uint32_t shard,
+                               const UpdateOptions *options, Error *err);
 void rehearsal_close(Rehearsal *rehearsal);

@@ -243,7 +243,7 @@ static bool apply(Reset *reset, Error *err) {
     Committer *committer = store_committer(reset->run.store);
     reset->arena = &reset->run.arena;
     reset->changes = &reset->rehearsal.update.changes;
-    bool ok = rehearsal_open(&reset->rehearsal, &reset->run, &options, err);
+    bool ok = rehearsal_open(&reset->rehearsal, &reset->run, 0, &options, err);
     reset->flow =
         ok ? selection_find_flow(&reset->rehearsal.dataflow, reset->request->flow, err) : NULL;
     ok = reset->flow && (reset->request->skip ? add_skips(reset, err) : replay(reset, err)) &&
