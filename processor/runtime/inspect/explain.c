@@ -3,7 +3,7 @@
 #include "processor/config/webhook_settings.h"
 #include "processor/plan/expr_text.h"
 #include "processor/plan/plan_tree.h"
-#include "processor/runtime/dry_run.h"
+#include "processor/runtime/control/rehearsal.h"
 #include "processor/runtime/inspect/wording.h"
 #include "processor/runtime/views/recompute.h"
 
@@ -16,32 +16,15 @@ typedef struct {
     Error refusal;          /* of the next run, if it has a class */
 } Explanation;
 
-/* Runs an update's own checks, so that the two cannot disagree, and drops what they would commit.
- */
-static bool rehearse(Explanation *self, Store *store, Host *host, Error *err) {
-    Snapshot *snapshot = snapshot_open(store, err);
-    if (!snapshot)
-        return false;
-    Settings settings = *self->settings;
-    settings.threads = 1;
-    Update update = {.settings = &settings,
-                     .options = &(UpdateOptions){.mode = settings.mode},
-                     .host = host,
-                     .reporter = {host, &settings},
-                     .store = store,
-                     .states.shard_count = store_identity(store)->shard_count};
-    update.events = (EventLog){.settings = &settings, .counters = &update.counters};
-    Dataflow dataflow;
-    if (dataflow_rehearse(&dataflow, &update, self->arena, self->graph, snapshot, &self->refusal))
-        self->refusal.error_class = NULL;
-    for (size_t i = 0; i < dataflow.flow_count; i++)
-        self->causes[i] = dataflow.flows[i].totals->technique_cause;
-    dataflow_close(&dataflow);
-    event_log_free(&update.events);
-    changes_free(&update.changes);
-    arena_free(&update.arena);
-    snapshot_close(snapshot);
-    return true;
+static bool rehearse(Explanation *self, DryRun *run, Error *err) {
+    UpdateOptions options = {.mode = self->settings->mode};
+    Rehearsal rehearsal;
+    bool ok = rehearsal_open(&rehearsal, run, 0, &options, err);
+    self->refusal = rehearsal.refusal;
+    for (size_t i = 0; i < rehearsal.dataflow.flow_count; i++)
+        self->causes[i] = rehearsal.dataflow.flows[i].totals->technique_cause;
+    rehearsal_close(&rehearsal);
+    return ok;
 }
 
 typedef struct {
@@ -157,7 +140,7 @@ UpdateResult explain_pipeline(const Settings *settings, bool offline, Host *host
     if (ok && run.graph) {
         RecomputeCause *causes = ARENA_ARRAY(&run.arena, RecomputeCause, run.graph->flow_count);
         Explanation explanation = {&run.arena, settings, run.graph, out, .causes = causes};
-        ok = !run.store || rehearse(&explanation, run.store, host, &err);
+        ok = !run.store || rehearse(&explanation, &run, &err);
         write_all(&explanation);
     }
     UpdateResult result = dry_run_report(&run, ok ? NULL : &err);
