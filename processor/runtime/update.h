@@ -44,6 +44,3 @@ typedef struct {
  * `options`. */
 UpdateResult update_attempt(const Settings *settings, UpdateOptions *options, Host *host,
                             UpdateRetries *retries, int64_t *wait_us);
-/* Fails if the state is another pipeline's, has another number of shards, or is a cluster's. */
-MUST_CHECK bool update_check_state(const Settings *settings, Store *store, Snapshot *snapshot,
-                                   Error *err);

@@ -1,4 +1,5 @@
 #include "processor/cli/command.h"
+#include "processor/runtime/inspect/status_json.h"
 #include "processor/runtime/inspect/status_text.h"
 
 ExitStatus command_status(Invocation *invocation) {

@@ -3,6 +3,7 @@
 
 #include "processor/runtime/cluster/admission.h"
 #include "processor/runtime/cluster/log/adoption.h"
+#include "processor/runtime/state_check.h"
 #include "state/stored_control.h"
 #include "state/stored_flow.h"
 
@@ -25,7 +26,7 @@ static bool open_home(Instance *self, bool *has_own_state, Error *err) {
     if (cluster.size == UUID_TEXT_SIZE)
         bytes_write(self->cluster, cluster);
     *has_own_state = flow_count && !cluster.size;
-    ok = ok && (!*has_own_state || update_check_state(settings, self->home, snapshot, err));
+    ok = ok && (!*has_own_state || state_check_fits(settings, self->home, snapshot, err));
     snapshot_close(snapshot);
     return ok;
 }
