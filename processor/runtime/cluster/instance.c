@@ -56,6 +56,7 @@ static Ending end_in_failure(Instance *self, const Error *failure, bool pages) {
     return (Ending){true, UPDATE_FAILED};
 }
 
+/* An instance with no shards has no term, so only a later charter tells it of its request. */
 static bool follow_request(Instance *self, Error *err) {
     RequestFate fate = roster_request_fate(self->roster);
     if (fate.is_served)
@@ -135,6 +136,7 @@ static bool note_progress(Instance *self, Error *err) {
     if (!atomic_load(&term->has_begun))
         return true;
     const Charter *charter = &term->charter;
+    /* The term may serve an equal request of another, which the ledger would not credit to it. */
     if (bytes_equal(charter->request, self->claim.request))
         self->claim.request = (Bytes){0};
     self->back_off_us = 0;
