@@ -170,6 +170,11 @@ static void keep_first_error(Update *update, const Diagnostics *diagnostics) {
             update_keep_error(update, &update->status, &diagnostics->items[i].error);
 }
 
+/* An instance starts new updates at each change of members, and its SQL stays the same. */
+static bool has_shown_warnings(const Update *update) {
+    return update->has_begun || (update->shard && update->shard->term->spec.has_run_before);
+}
+
 static UpdateResult run_plans(Update *update) {
     UpdateOptions phase = *update->asked;
     phase.mode = MODE_TRIGGERED;
@@ -180,7 +185,7 @@ static UpdateResult run_plans(Update *update) {
         Arena arena = {0};
         Diagnostics diagnostics = {0};
         const Graph *graph = build_graph(update, &arena, &diagnostics);
-        if (!graph || !update->has_begun)
+        if (!graph || !has_shown_warnings(update))
             report_diagnostics(&update->reporter, &diagnostics);
         goes_on = graph && run_dataflow(update, &arena, graph, &result);
         if (!graph) {

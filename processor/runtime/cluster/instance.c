@@ -205,7 +205,8 @@ static void start_term(Instance *self, const Situation *now) {
                                         .exchange = self->exchange,
                                         .nonce = self->claim.nonce,
                                         .shards = now->assignment.shards,
-                                        .retries = self->retries});
+                                        .retries = self->retries,
+                                        .has_run_before = self->claim.last_term != 0});
 }
 
 /* One that started along with the cluster could not check its SQL against any state then. */

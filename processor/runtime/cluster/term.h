@@ -26,6 +26,7 @@ typedef struct {
     uint64_t nonce;
     ShardRange shards;
     UpdateRetries retries;
+    bool has_run_before; /* this process has, with the same SQL */
 } TermSpec;
 
 /* How its updates ended by themselves, if they did. */
