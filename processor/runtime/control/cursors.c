@@ -23,9 +23,9 @@ static bool add_file(void *context, Bytes key, Bytes value, Error *err) {
     return true;
 }
 
-bool cursor_load_files(Arena *arena, Snapshot *snapshot, const Input *input, uint64_t id,
+bool cursor_load_files(Arena *arena, Snapshot *snapshot, const FilesInput *options, uint64_t id,
                        ReadFile **files, size_t *count, Error *err) {
-    FileList list = {.arena = arena, .options = &input->relation->files};
+    FileList list = {.arena = arena, .options = options};
     bool ok = snapshot_scan(snapshot, cursor_key(id), add_file, &list, err);
     *files = list.files;
     *count = list.count;

@@ -11,8 +11,8 @@ typedef struct {
     uint64_t done;
 } ReadFile;
 
-MUST_CHECK bool cursor_load_files(Arena *arena, Snapshot *snapshot, const Input *input, uint64_t id,
-                                  ReadFile **files, size_t *count, Error *err);
+MUST_CHECK bool cursor_load_files(Arena *arena, Snapshot *snapshot, const FilesInput *options,
+                                  uint64_t id, ReadFile **files, size_t *count, Error *err);
 /* The caller frees the cursor. */
 MUST_CHECK bool cursor_load_offsets(Arena *arena, Snapshot *snapshot, uint64_t id,
                                     KafkaCursor *cursor, Error *err);

@@ -67,8 +67,8 @@ static bool mark_offsets(const Marking *marking, const Input *input, uint64_t id
 static bool mark_files(const Marking *marking, const Input *input, uint64_t id, Error *err) {
     ReadFile *files = NULL;
     size_t count = 0;
-    if (!cursor_load_files(marking->dataflow->arena, marking->snapshot, input, id, &files, &count,
-                           err))
+    if (!cursor_load_files(marking->dataflow->arena, marking->snapshot, &input->relation->files, id,
+                           &files, &count, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (files[i].done == files[i].info.size)

@@ -16,8 +16,8 @@ static bool check_files(Arena *arena, const Host *host, const Input *input, Snap
     ReadFile *read = NULL;
     FileInfo *listed = NULL;
     size_t read_count = 0, listed_count = 0, lost_count = 0;
-    if (!cursor_load_files(arena, snapshot, input, input->id_before_refresh, &read, &read_count,
-                           err))
+    if (!cursor_load_files(arena, snapshot, &input->relation->files, input->id_before_refresh,
+                           &read, &read_count, err))
         return false;
     if (!file_listing(host->files, arena, &input->relation->files, &listed, &listed_count, err) &&
         !error_is(err, "PATH_NOT_FOUND"))

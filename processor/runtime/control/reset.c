@@ -95,8 +95,8 @@ static bool rewind_topics(Reset *reset, const Input *input, uint64_t *count, Err
 static bool rewind_files(Reset *reset, const Input *input, uint64_t *count, Error *err) {
     ReadFile *files = NULL;
     size_t file_count = 0;
-    if (!cursor_load_files(reset->arena, reset->rehearsal.snapshot, input, input->id, &files,
-                           &file_count, err))
+    if (!cursor_load_files(reset->arena, reset->rehearsal.snapshot, &input->relation->files,
+                           input->id, &files, &file_count, err))
         return false;
     for (size_t i = 0; i < file_count; i++) {
         if (files[i].info.modified_us < reset->request->to_us)

@@ -1,6 +1,7 @@
 #include "processor/runtime/inspect/lag.h"
 
 #include "core/thread.h"
+#include "processor/runtime/control/cursors.h"
 #include "processor/runtime/sources/files/file_listing.h"
 #include "processor/runtime/sources/kafka/survey.h"
 #include "state/table_cursor.h"
@@ -27,22 +28,15 @@ static bool count_unread_rows(Arena *arena, Snapshot *snapshot, Bytes cursor, In
     return true;
 }
 
-typedef struct {
-    Arena *arena;
-    InputReport *input;
-} FileLoader;
-
-static bool note_file(void *context, Bytes key, Bytes value, Error *err) {
-    (void)key;
-    const FileLoader *loader = context;
-    FileInfo file = {0};
-    FileProgress at = {0};
-    const FilesInput *files = &loader->input->leaf->relation->files;
-    if (value.size && !file_cursor_decode(loader->arena, files, value, &file, &at, err))
+static bool load_read_paths(Arena *arena, Snapshot *snapshot, InputReport *input, Error *err) {
+    ReadFile *files = NULL;
+    size_t count = 0;
+    if (!cursor_load_files(arena, snapshot, &input->leaf->relation->files, input->stored.id, &files,
+                           &count, err))
         return false;
-    if (file.path && at.done >= file.size)
-        ARENA_PUSH(loader->arena, loader->input->read_paths, loader->input->read_path_count,
-                   file.path);
+    for (size_t i = 0; i < count; i++)
+        if (files[i].done >= files[i].info.size)
+            ARENA_PUSH(arena, input->read_paths, input->read_path_count, files[i].info.path);
     return true;
 }
 
@@ -55,9 +49,8 @@ bool lag_load(Arena *arena, Snapshot *snapshot, InputReport *input, Error *err) 
         input->lag_unknown = "the SQL has errors";
         return true;
     }
-    Key key = cursor_key(input->stored.id);
     Bytes cursor = {0};
-    if (!snapshot_get(snapshot, key, &cursor, err))
+    if (!snapshot_get(snapshot, cursor_key(input->stored.id), &cursor, err))
         return false;
     switch (input->leaf->relation->kind) {
     case RELATION_TABLE:
@@ -67,7 +60,7 @@ bool lag_load(Arena *arena, Snapshot *snapshot, InputReport *input, Error *err) 
         return input->lag_unknown || count_unread_rows(arena, snapshot, cursor, input, err);
     case RELATION_FILES:
         input->unit = "file";
-        return snapshot_scan(snapshot, key, note_file, &(FileLoader){arena, input}, err);
+        return load_read_paths(arena, snapshot, input, err);
     default:
         input->unit = "record";
         arena_defer(arena, free_cursor, &input->kafka);
