@@ -4,7 +4,6 @@
 #include "processor/runtime/control/refresh_loss.h"
 #include "processor/runtime/control/rehearsal.h"
 #include "processor/runtime/control/repeats.h"
-#include "processor/runtime/control/selection.h"
 #include "processor/runtime/inspect/wording.h"
 #include "processor/runtime/views/recompute.h"
 

@@ -4,21 +4,6 @@
 #include "processor/runtime/inspect/wording.h"
 #include "state/stored_control.h"
 
-#include <ctype.h>
-
-const char *command_word(Arena *arena, const Settings *settings, const char *name) {
-    name = short_name(settings, name);
-    bool is_plain = true;
-    Buffer quoted = {0};
-    for (const char *at = name; *at; at++) {
-        is_plain &= isalnum((unsigned char)*at) || strchr("._-", *at) || (unsigned char)*at >= 0x80;
-        buffer_append(&quoted, *at == '\'' ? bytes_of("'\\''") : (Bytes){at, 1});
-    }
-    const char *word = is_plain ? name : arena_printf(arena, "'%s'", buffer_string(&quoted));
-    buffer_free(&quoted);
-    return word;
-}
-
 /* Whether `written` names the qualified `name`, given the pipeline's catalog and schema. */
 static bool is_name_of(const Dataflow *dataflow, const char *written, const char *name) {
     const Settings *settings = dataflow->update->settings;

@@ -19,5 +19,3 @@ MUST_CHECK bool selection_mark_flows(Dataflow *dataflow, const RefreshSelection 
                                      Error *err);
 /* The one flow that has this name or target. */
 Flow *selection_find_flow(Dataflow *dataflow, const char *written, Error *err);
-/* The shortest name of a table or flow that a command takes, quoted if a shell needs that. */
-const char *command_word(Arena *arena, const Settings *settings, const char *name);

@@ -1,6 +1,6 @@
 #include "processor/runtime/control/skips.h"
 
-#include "processor/runtime/control/selection.h"
+#include "processor/runtime/inspect/wording.h"
 #include "state/key_hash.h"
 #include "state/stored_control.h"
 

@@ -2,6 +2,7 @@
 
 #include "core/time_text.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 static const char *after_part(const char *name, const char *part) {
@@ -34,4 +35,17 @@ const char *size_words(Arena *arena, uint64_t bytes) {
 
 const char *count_words(Arena *arena, uint64_t count, const char *noun) {
     return arena_printf(arena, "%lu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *command_word(Arena *arena, const Settings *settings, const char *name) {
+    name = short_name(settings, name);
+    bool is_plain = true;
+    Buffer quoted = {0};
+    for (const char *at = name; *at; at++) {
+        is_plain &= isalnum((unsigned char)*at) || strchr("._-", *at) || (unsigned char)*at >= 0x80;
+        buffer_append(&quoted, *at == '\'' ? bytes_of("'\\''") : (Bytes){at, 1});
+    }
+    const char *word = is_plain ? name : arena_printf(arena, "'%s'", buffer_string(&quoted));
+    buffer_free(&quoted);
+    return word;
 }
