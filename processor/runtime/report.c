@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#define JSON_LINE_START "{\"time\":"
+
 Buffer report_safe_text(const Reporter *reporter, Bytes text) {
     Buffer shown = {0};
     if (reporter->settings)
@@ -57,8 +59,8 @@ static void print_json(const Reporter *reporter, const char *level, const char *
     char stamp[32];
     strftime(stamp, sizeof stamp, "%FT%T", gmtime_r(&(time_t){now_ms / 1000}, &utc));
     Buffer line = {0};
-    buffer_printf(&line, "{\"time\":\"%s.%03dZ\",\"level\":\"%s\"", stamp, (int)(now_ms % 1000),
-                  level);
+    buffer_printf(&line, JSON_LINE_START "\"%s.%03dZ\",\"level\":\"%s\"", stamp,
+                  (int)(now_ms % 1000), level);
     if (reporter->settings->id)
         put_member(reporter, &line, "pipeline", reporter->settings->id);
     if (message)
@@ -68,6 +70,11 @@ static void print_json(const Reporter *reporter, const char *level, const char *
     buffer_puts(&line, "}\n");
     reporter->host->print(reporter->host, buffer_string(&line));
     buffer_free(&line);
+}
+
+Bytes report_without_time(const char *printed) {
+    bool is_json = strncmp(printed, JSON_LINE_START, strlen(JSON_LINE_START)) == 0;
+    return bytes_of(printed + (is_json ? strcspn(printed, ",") : 0));
 }
 
 void report_line(const Reporter *reporter, const char *format, ...) {

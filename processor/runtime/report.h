@@ -18,3 +18,5 @@ void report_warning(const Reporter *reporter, const Error *err);
 /* Appends the error's parts as JSON members, each after a comma. */
 void report_write_error(const Reporter *reporter, Buffer *out, const Error *err);
 void report_diagnostics(const Reporter *reporter, const Diagnostics *diagnostics);
+/* The part of a printed message that is the same whenever it is said. Borrows from it. */
+Bytes report_without_time(const char *printed);

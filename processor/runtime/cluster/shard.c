@@ -20,8 +20,9 @@ static Host *instance_host(const Host *host) {
 static void print(Host *host, const char *text) {
     Term *term = host->shard->term;
     pthread_mutex_lock(&term->mutex);
-    bool is_news = !term_is_broken(term) && !echoes_hear(&term->printed, host->shard->index,
-                                                         bytes_of(text), host_monotonic_us(host));
+    bool is_news =
+        !term_is_broken(term) && !echoes_hear(&term->printed, host->shard->index,
+                                              report_without_time(text), host_monotonic_us(host));
     pthread_mutex_unlock(&term->mutex);
     if (is_news)
         instance_host(host)->print(instance_host(host), text);
