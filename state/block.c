@@ -16,6 +16,10 @@ void block_pack(Buffer *out, Bytes plain) {
         buffer_append(out, plain);
 }
 
+Bytes block_plain_head(char room[WIRE_VARINT_MAX], size_t plain_size) {
+    return (Bytes){room, (size_t)(wire_write_unsigned(room, plain_size) - room)};
+}
+
 bool block_unpack(Bytes block, size_t most_bytes, Buffer *plain) {
     WireReader reader = {.rest = block};
     uint64_t size = wire_unsigned(&reader);

@@ -51,6 +51,13 @@ void changes_move(Changes *changes, Changes *from) {
     *from = (Changes){0};
 }
 
+size_t changes_byte_count(const Changes *changes) {
+    size_t count = 0;
+    for (size_t i = 0; i < changes->count; i++)
+        count += changes->items[i].head.size + changes->items[i].body.size;
+    return count;
+}
+
 void changes_free(Changes *changes) {
     for (size_t i = 0; i < changes->count; i++)
         buffer_free(&changes->items[i].body);

@@ -41,6 +41,8 @@ void changes_delete_prefix(Changes *changes, Key prefix);
 void changes_delete_range(Changes *changes, Key first, Key end);
 /* Appends all of `from`, and leaves it zeroed. */
 void changes_move(Changes *changes, Changes *from);
+/* Of the values that it puts. */
+size_t changes_byte_count(const Changes *changes);
 void changes_free(Changes *changes);
 
 /* The commit. On one machine it is a synced transaction of the store. */

@@ -1,6 +1,7 @@
 #include "state/segment.h"
 
 #include "core/wire.h"
+#include "state/compression_odds.h"
 
 #include <lz4.h>
 
@@ -14,6 +15,7 @@ struct Column {
     Buffer numbers; /* int64_t: the values of LAYOUT_I64, or the lengths of bytes and spans */
     Buffer data;    /* any other values, and the bytes themselves */
     Column *children;
+    CompressionOdds odds; /* of a column of the table itself */
 };
 
 struct SegmentWriter {
@@ -195,13 +197,15 @@ static Range encode_column(Buffer *out, const Column *column) {
 }
 
 /* The plain size, then the bytes: compressed, unless there are as many as that. */
-static void put_compressed(Buffer *out, Bytes plain) {
+static void put_compressed(Buffer *out, Bytes plain, CompressionOdds *odds) {
     wire_put_unsigned(out, plain.size);
     char *to = buffer_reserve(out, WIRE_VARINT_MAX + plain.size);
     int size = 0;
-    if (plain.size >= COMPRESS_FROM_BYTES)
+    if (plain.size >= COMPRESS_FROM_BYTES && compression_is_worth_trying(odds)) {
         size = LZ4_compress_default(plain.data, to + WIRE_VARINT_MAX, (int)plain.size,
                                     (int)(plain.size - plain.size / 16));
+        compression_note(odds, plain.size, size > 0 ? (size_t)size : plain.size);
+    }
     if (size <= 0) {
         wire_put_bytes(out, plain);
         return;
@@ -228,7 +232,7 @@ Buffer segment_writer_seal(SegmentWriter *writer, uint64_t version) {
     plain->size = 0;
     pack_numbers(plain, &writer->lanes, NULL);
     pack_numbers(plain, &writer->weights, NULL);
-    put_compressed(&out, buffer_view(plain));
+    put_compressed(&out, buffer_view(plain), &(CompressionOdds){0});
 
     wire_put_unsigned(&out, column_count);
     uint64_t checksum = key_hash(buffer_view(&writer->bounds));
@@ -240,7 +244,7 @@ Buffer segment_writer_seal(SegmentWriter *writer, uint64_t version) {
         Bytes stored = {(const char *)&range, has_range ? sizeof range : 0};
         wire_put_bytes(&out, stored);
         checksum += segment_range_hash(writer->schema.column_ids[i], stored);
-        put_compressed(&out, buffer_view(plain));
+        put_compressed(&out, buffer_view(plain), &writer->columns[i].odds);
     }
     wire_put_bytes(&out, buffer_view(&writer->bounds));
     wire_put_unsigned(&out, checksum);

@@ -1,5 +1,9 @@
 /* Applies a commit's changes in one synced transaction. */
+#include "core/thread.h"
 #include "state/store_internal.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 static int put(MDB_cursor *cursor, const Change *change) {
     size_t size = change->head.size + change->body.size;
@@ -47,6 +51,35 @@ static int apply(MDB_txn *transaction, MDB_dbi tree, const Changes *changes) {
     return code;
 }
 
+typedef struct {
+    int file;
+    atomic_bool is_done;
+} Writeback;
+
+/* It waits for nothing, so it leaves any error for the commit's own sync to report. */
+static void *start_writeback(void *argument) {
+    enum { PAUSE_US = 1000 };
+    Writeback *writeback = argument;
+    while (!atomic_load(&writeback->is_done)) {
+        sync_file_range(writeback->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+        usleep(PAUSE_US);
+    }
+    return NULL;
+}
+
+/* LMDB hands the kernel all pages before it syncs any. A thread has the disk start on the first. */
+static int write_out(const Store *store, MDB_txn *transaction, size_t byte_count) {
+    enum { OVERLAP_FROM_BYTES = 4 << 20 };
+    Writeback writeback = {0};
+    if (byte_count < OVERLAP_FROM_BYTES || mdb_env_get_fd(store->env, &writeback.file))
+        return mdb_txn_commit(transaction);
+    pthread_t thread = thread_start("weir-writeback", start_writeback, &writeback);
+    int code = mdb_txn_commit(transaction);
+    atomic_store(&writeback.is_done, true);
+    pthread_join(thread, NULL);
+    return code;
+}
+
 bool store_commit(Committer *committer, const Changes *changes, Error *err) {
     Store *store = (Store *)committer;
     MDB_txn *transaction = NULL;
@@ -60,6 +93,6 @@ bool store_commit(Committer *committer, const Changes *changes, Error *err) {
     if (code)
         mdb_txn_abort(transaction);
     else
-        code = mdb_txn_commit(transaction);
+        code = write_out(store, transaction, changes_byte_count(changes));
     return store_check(store, code, err);
 }

@@ -1,11 +1,11 @@
 /* state/store_internal.h: what the files that wrap LMDB share. */
 #pragma once
 
+#include "state/checksum.h"
 #include "state/store.h"
 
 #include <lmdb.h>
 #include <stdatomic.h>
-#include <xxhash.h>
 
 struct Store {
     Committer committer; /* must be first */
@@ -20,7 +20,7 @@ struct Store {
 
 /* A stored value ends in this. The key seeds it, so a value under the wrong key fails too. */
 static inline uint64_t value_checksum(Bytes key, Bytes value) {
-    return XXH3_64bits_withSeed(value.data, value.size, XXH3_64bits(key.data, key.size));
+    return checksum_of(value, checksum_of(key, 0));
 }
 
 static inline MDB_val lmdb_value(Bytes bytes) {

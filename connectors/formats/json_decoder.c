@@ -272,7 +272,7 @@ static void decode_object(Decoding *run, Slot *object, uint32_t row) {
     for (Slot **expected = &object->first_field;;) {
         expected = read_expected_fields(run, expected, row);
         Bytes key;
-        if (!json_next_member(&run->scanner, &key))
+        if (json_quick_close(&run->scanner) || !json_next_member(&run->scanner, &key))
             break;
         FieldMatch match = field_index_find(object->plan.index, run->arena, key);
         if (match.is_exact) {
@@ -379,6 +379,10 @@ static bool decode_value(Decoding *run, Slot *slot, uint32_t row, JsonToken toke
 /* Returns false if some value was lost that is not among the rescued members. */
 static bool decode_root(Decoding *run, Slot *root, uint32_t row) {
     const Type *type = root->plan.type;
+    if (type->id == TYPE_STRUCT && json_quick_open(&run->scanner)) {
+        decode_object(run, root, row);
+        return true;
+    }
     JsonToken token = json_read(&run->scanner);
     if (token.kind == JSON_TOKEN_OBJECT && type->id == TYPE_STRUCT) {
         decode_object(run, root, row);

@@ -4,16 +4,24 @@
 #include "connectors/formats/json_variant.h"
 #include "connectors/formats/value_text.h"
 #include "core/base64.h"
+#include "core/decimal.h"
 #include "core/number_text.h"
 #include "core/time_text.h"
 #include "core/utf8.h"
 
 #include <math.h>
 
-enum { LABEL_COPY_BYTES = 32, FIELD_ROOM = LABEL_COPY_BYTES + TIME_TEXT_MAX + 2 };
+enum { LABEL_COPY_BYTES = 32, FIELD_ROOM = LABEL_COPY_BYTES + TIME_TEXT_MAX + DECIMAL_TEXT_MAX };
 
 /* The types that a struct writes in its own loop. */
-typedef enum { WRITE_OTHER, WRITE_INTEGER, WRITE_STRING, WRITE_TIMESTAMP } Shortcut;
+typedef enum {
+    WRITE_OTHER,
+    WRITE_INTEGER,
+    WRITE_DECIMAL,
+    WRITE_STRING,
+    WRITE_DATE,
+    WRITE_TIMESTAMP
+} Shortcut;
 
 typedef struct Node Node;
 struct Node {
@@ -171,12 +179,16 @@ static inline char *write_quick_field(const JsonEncoder *encoder, const Node *fi
     to += field->label.size;
     if (field->shortcut == WRITE_INTEGER)
         return integer_write(to, column->i64[row]);
+    if (field->shortcut == WRITE_DECIMAL)
+        return decimal_write(to, column->i128[row], column->type->scale);
     *to++ = '"';
     if (field->shortcut == WRITE_STRING) {
         Bytes text = column->bytes[row];
         if ((size_t)(limit - to) <= text.size || !copy_plain(to, text))
             return NULL;
         to += text.size;
+    } else if (field->shortcut == WRITE_DATE) {
+        to = date_write(to, column->i64[row]);
     } else if (encoder->exact_timestamps) {
         to = write_exact_timestamp(to, column->i64[row], encoder->formats.zone);
     } else {
@@ -325,6 +337,10 @@ static Node compile(Arena *arena, const Type *type, const TimeFormats *formats) 
         node.shortcut = WRITE_INTEGER;
     else if (type->id == TYPE_STRING)
         node.shortcut = WRITE_STRING;
+    else if (type->id == TYPE_DECIMAL && type->scale <= -SMALLEST_PLAIN_EXPONENT)
+        node.shortcut = WRITE_DECIMAL;
+    else if (type->id == TYPE_DATE && !formats->date)
+        node.shortcut = WRITE_DATE;
     else if (type->id == TYPE_TIMESTAMP && !formats->timestamp)
         node.shortcut = WRITE_TIMESTAMP;
     return node;

@@ -54,6 +54,13 @@ static inline const char *json_plain_end(const char *start, const char *at, cons
         return at;
     }
     const char *last = end - JSON_BLOCK_BYTES;
+    /* Two blocks a step halve the places at which a string's length is a wrong guess. */
+    for (; last - at > JSON_BLOCK_BYTES; at += (size_t)2 * JSON_BLOCK_BYTES) {
+        unsigned found = json_special_in_block(at) | json_special_in_block(at + JSON_BLOCK_BYTES)
+                                                         << JSON_BLOCK_BYTES;
+        if (found)
+            return at + (unsigned)__builtin_ctz(found);
+    }
     for (; at < last; at += JSON_BLOCK_BYTES) {
         unsigned found = json_special_in_block(at);
         if (found)

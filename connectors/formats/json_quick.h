@@ -21,6 +21,25 @@ static inline const char *json_quick_label(const JsonLabel *label, const char *a
     return matches ? at + size : NULL;
 }
 
+/* Opens the object that a record starts with, as json_read would. */
+static inline bool json_quick_open(JsonScanner *scanner) {
+    if (scanner->at == scanner->end || *scanner->at != '{')
+        return false;
+    scanner->at++;
+    scanner->depth++;
+    return scanner->just_opened = true;
+}
+
+/* Closes the open object if it ends just here, as json_next_member would. */
+static inline bool json_quick_close(JsonScanner *scanner) {
+    if (scanner->at == scanner->end || *scanner->at != '}')
+        return false;
+    scanner->at++;
+    scanner->depth--;
+    scanner->just_opened = false;
+    return true;
+}
+
 /* The value of eight bytes from 0 to 9, the first of which is the most significant. */
 static inline uint64_t json_eight_digits(uint64_t digits) {
     digits = (digits * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FFU;

@@ -5,8 +5,6 @@
 #include "core/number_text.h"
 #include "core/time_text.h"
 
-enum { SMALLEST_PLAIN_EXPONENT = -6 };
-
 static bool parse_date(const TimePattern *pattern, Bytes text, int64_t *days) {
     if (!pattern)
         return date_parse(text, days);

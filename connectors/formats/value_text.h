@@ -6,6 +6,9 @@
 #include "core/time_pattern.h"
 #include "core/vector.h"
 
+/* A smaller DECIMAL is written with an exponent. */
+enum { SMALLEST_PLAIN_EXPONENT = -6 };
+
 typedef struct {
     const TimeZone *zone;
     const TimePattern *date, *timestamp, *timestamp_ntz; /* optional */

@@ -5,16 +5,11 @@
 #include <stdlib.h>
 
 enum {
-    BLOCK_BYTES = 64 << 10, /* before compression */
+    BLOCK_BYTES = 60 << 10,      /* before compression */
+    BLOCK_SLACK_BYTES = 4 << 10, /* for the record that fills it */
     RECORD_WEIGHT = 32,
     BLOCK_WEIGHT = 256,
 };
-
-static Buffer compress(Bytes plain) {
-    Buffer block = {0};
-    block_pack(&block, plain);
-    return (Buffer){heap_resize(block.data, 1, block.size), block.size, block.size};
-}
 
 void log_mark_put(Buffer *out, LogMark mark) {
     wire_put_unsigned(out, mark.save);
@@ -33,12 +28,24 @@ LogMark log_mark_read(WireReader *reader) {
 }
 
 static void end_block(ChangeLog *log) {
+    LogBlock block = {.bytes = log->records, .plain_size = log->records.size};
+    if (compression_is_worth_trying(&log->odds)) {
+        Buffer packed = {0};
+        buffer_reserve(&packed, WIRE_VARINT_MAX + block.plain_size);
+        block_pack(&packed, buffer_view(&log->records));
+        compression_note(&log->odds, block.plain_size, packed.size);
+        block = (LogBlock){{heap_resize(packed.data, 1, packed.size), packed.size, packed.size}, 0};
+        log->records.size = 0;
+    } else {
+        log->records = (Buffer){0};
+    }
     log->blocks = heap_resize(log->blocks, log->block_count + 1, sizeof *log->blocks);
-    log->blocks[log->block_count++] = compress(buffer_view(&log->records));
-    log->records.size = 0;
+    log->blocks[log->block_count++] = block;
 }
 
 void change_log_add(ChangeLog *log, const KeyedRecord *record) {
+    if (!log->records.data && log->block_count)
+        buffer_reserve(&log->records, BLOCK_BYTES + BLOCK_SLACK_BYTES - 1);
     keyed_record_put(&log->records, record);
     log->unsaved_weight += RECORD_WEIGHT + record->key.size + record->value.size;
     if (log->records.size >= BLOCK_BYTES)
@@ -51,8 +58,11 @@ void change_log_save(ChangeLog *log, const Shelf *shelf, Changes *changes) {
     buffer_free(&log->records);
     Key key = key_with_number(shelf_key(shelf, PART_LOG), ++log->end.save);
     for (size_t i = 0; i < log->block_count; i++) {
-        log->end.stored_bytes += log->blocks[i].size;
-        changes_put_take(changes, key_with_number(key, i), (Bytes){0}, &log->blocks[i]);
+        LogBlock *block = &log->blocks[i];
+        char size[WIRE_VARINT_MAX];
+        Bytes head = block->plain_size ? block_plain_head(size, block->plain_size) : (Bytes){0};
+        log->end.stored_bytes += head.size + block->bytes.size;
+        changes_put_take(changes, key_with_number(key, i), head, &block->bytes);
     }
     log->end.block_count += log->block_count;
     log->end.weight += log->unsaved_weight + log->block_count * BLOCK_WEIGHT;
@@ -69,7 +79,7 @@ void change_log_cut(ChangeLog *log, const Shelf *shelf, LogMark mark, Changes *c
 
 void change_log_free(ChangeLog *log) {
     for (size_t i = 0; i < log->block_count; i++)
-        buffer_free(&log->blocks[i]);
+        buffer_free(&log->blocks[i].bytes);
     free(log->blocks);
     buffer_free(&log->records);
 }

@@ -2,6 +2,7 @@
  * Starts zeroed; one thread at a time. */
 #pragma once
 
+#include "state/compression_odds.h"
 #include "state/keyed/record.h"
 #include "state/keyed/shelf.h"
 
@@ -12,11 +13,17 @@ typedef struct {
 } LogMark;
 
 typedef struct {
+    Buffer bytes;
+    size_t plain_size; /* 0 if they are packed; otherwise they still need block_plain_head */
+} LogBlock;
+
+typedef struct {
     LogMark start, end; /* of what the store holds */
     Buffer records;     /* of the block being filled */
-    Buffer *blocks;     /* for the next save */
+    LogBlock *blocks;   /* for the next save */
     size_t block_count;
     uint64_t unsaved_weight;
+    CompressionOdds odds;
 } ChangeLog;
 
 void log_mark_put(Buffer *out, LogMark mark);

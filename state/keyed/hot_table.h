@@ -50,8 +50,12 @@ static inline char *entry_value(const KeyedEntry *entry) {
 }
 
 static inline KeyedRecord entry_record(const KeyedEntry *entry) {
-    return (KeyedRecord){entry_key(entry), (Bytes){entry_value(entry), entry->value_size},
-                         entry->due, entry->hash, entry->flags & ENTRY_REMOVED};
+    return (KeyedRecord){entry_key(entry),
+                         (Bytes){entry_value(entry), entry->value_size},
+                         entry->due,
+                         entry->hash,
+                         entry->flags & ENTRY_REMOVED,
+                         0};
 }
 
 static inline void hot_table_prefetch(const HotTable *table, uint32_t hash) {
@@ -71,6 +75,20 @@ static inline void hot_table_prefetch_entry(const HotTable *table, uint32_t hash
     }
 }
 
+/* The third step, once the entry is in the cache: the last lines of its value. */
+static inline void hot_table_prefetch_value_end(const HotTable *table, uint32_t hash) {
+    enum { LINE_BYTES = 64, END_BYTES = 192 };
+    size_t mask = table->slot_count - 1;
+    for (size_t at = hash & mask; table->slots && table->slots[at].entry; at = (at + 1) & mask) {
+        if (table->slots[at].hash != hash)
+            continue;
+        const KeyedEntry *entry = table->slots[at].entry;
+        for (size_t back = 0; back <= entry->value_size && back <= END_BYTES; back += LINE_BYTES)
+            __builtin_prefetch(entry_value(entry) + entry->value_size - back);
+        return;
+    }
+}
+
 /* Finds removed entries too. */
 static inline KeyedEntry *hot_table_find(const HotTable *table, Bytes key, uint32_t hash) {
     if (!table->slots)
@@ -78,7 +96,7 @@ static inline KeyedEntry *hot_table_find(const HotTable *table, Bytes key, uint3
     size_t mask = table->slot_count - 1;
     for (size_t at = hash & mask;; at = (at + 1) & mask) {
         KeyedEntry *entry = table->slots[at].entry;
-        if (!entry || (table->slots[at].hash == hash && bytes_equal(entry_key(entry), key)))
+        if (!entry || (table->slots[at].hash == hash && bytes_equal_key(entry_key(entry), key)))
             return entry;
     }
 }

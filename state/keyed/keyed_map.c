@@ -38,15 +38,21 @@ MapSize map_measure(const KeyedMap *map) {
     return size;
 }
 
-void map_note_change(KeyedMap *map, KeyedEntry *entry) {
-    if (entry->change_number || !map->shelf.readers)
+void map_note_change(KeyedMap *map, KeyedEntry *entry, size_t kept) {
+    if (entry->change_number) {
+        ChangedEntry *change = &map->changed[entry->change_number - 1];
+        change->kept = kept < change->kept ? kept : change->kept;
+        return;
+    }
+    if (!map->shelf.readers)
         return;
     if (map->changed_count == map->changed_capacity) {
         ASSERT(map->changed_count < INT32_MAX);
         map->changed_capacity = map->changed_count * 2 + 64;
         map->changed = heap_resize(map->changed, map->changed_capacity, sizeof *map->changed);
     }
-    map->changed[map->changed_count++] = entry;
+    map->changed[map->changed_count++] =
+        (ChangedEntry){entry, entry->flags & ENTRY_IN_LOG ? kept : 0};
     entry->change_number = (uint32_t)map->changed_count;
     entry->flags |= ENTRY_UNFOLDED;
 }
@@ -70,6 +76,12 @@ void keyed_map_prefetch(const KeyedMap *map, uint64_t hash) {
 void keyed_map_prefetch_entry(const KeyedMap *map, uint64_t hash) {
     const Range *range = directory_range(&map->directory, (uint32_t)hash);
     hot_table_prefetch_entry(&range->hot, (uint32_t)hash);
+    __asm__ volatile("");
+}
+
+void keyed_map_prefetch_value_end(const KeyedMap *map, uint64_t hash) {
+    const Range *range = directory_range(&map->directory, (uint32_t)hash);
+    hot_table_prefetch_value_end(&range->hot, (uint32_t)hash);
     __asm__ volatile("");
 }
 
@@ -125,7 +137,7 @@ KeyedEntry *keyed_map_add(KeyedMap *map, Bytes key, uint64_t hash, size_t size) 
     check_size(map, key.size > size ? key.size : size);
     KeyedEntry *entry = hot_table_add(hot, key, (uint32_t)hash, size, flags);
     memset(entry_value(entry), 0, size);
-    map_note_change(map, entry);
+    map_note_change(map, entry, 0);
     map->entry_count++;
     return entry;
 }
@@ -138,7 +150,7 @@ void keyed_map_remove(KeyedMap *map, KeyedEntry *entry) {
     if (entry->flags & ENTRY_IN_RUN)
         hot_table_add_record(hot, &removal, ENTRY_UNFOLDED | ENTRY_IN_RUN);
     map_forget_change(map, entry);
-    while (map->changed_count && !map->changed[map->changed_count - 1])
+    while (map->changed_count && !map->changed[map->changed_count - 1].entry)
         map->changed_count--;
     hot_table_drop(hot, entry);
     map->entry_count--;
@@ -161,7 +173,12 @@ int64_t keyed_entry_due(const KeyedEntry *entry) {
 }
 
 char *keyed_map_edit(KeyedMap *map, KeyedEntry *entry, size_t size) {
-    map_note_change(map, entry);
+    return keyed_map_edit_from(map, entry, 0, size);
+}
+
+char *keyed_map_edit_from(KeyedMap *map, KeyedEntry *entry, size_t kept, size_t size) {
+    ASSERT(kept <= size && kept <= entry->value_size);
+    map_note_change(map, entry, kept);
     if (size == entry->value_size)
         return entry_value(entry);
     check_size(map, size);

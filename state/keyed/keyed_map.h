@@ -19,6 +19,8 @@ typedef struct KeyedEntry KeyedEntry;
 void keyed_map_prefetch(const KeyedMap *map, uint64_t hash);
 /* The second step, for keys that are likely to be there: call it some keys after the first. */
 void keyed_map_prefetch_entry(const KeyedMap *map, uint64_t hash);
+/* The third, for a list, which is read from the end of its value. */
+void keyed_map_prefetch_value_end(const KeyedMap *map, uint64_t hash);
 KeyedEntry *keyed_map_find(KeyedMap *map, Bytes key, uint64_t hash); /* NULL if it is absent */
 /* Adds an absent key, with `size` zero bytes as its value, never due. */
 KeyedEntry *keyed_map_add(KeyedMap *map, Bytes key, uint64_t hash, size_t size);
@@ -33,6 +35,8 @@ int64_t keyed_entry_due(const KeyedEntry *entry);
 /* Marks the entry as changed, and returns its value to write to, cut or grown to `size`. Added
  * bytes are not initialised. The value may move; the entry does not. Growth is amortised. */
 char *keyed_map_edit(KeyedMap *map, KeyedEntry *entry, size_t size);
+/* The same, where the first `kept` bytes will not change, and so need not be saved again. */
+char *keyed_map_edit_from(KeyedMap *map, KeyedEntry *entry, size_t kept, size_t size);
 void keyed_map_set_due(KeyedMap *map, KeyedEntry *entry, int64_t time);
 /* An entry with the earliest due time, if that is at most `until`. It is never due afterwards:
  * the caller removes it, or sets a new time. */

@@ -13,12 +13,6 @@ static size_t node_size(const ListNode *node) {
     return node->item_bytes + node->count * START_BYTES + trailer_size(node->level);
 }
 
-static uint32_t load32(const char *from) {
-    uint32_t number;
-    memcpy(&number, from, sizeof number);
-    return number;
-}
-
 static void store32(char *to, size_t number) {
     memcpy(to, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
 }
@@ -33,7 +27,7 @@ static void write_trailer(char *data, const ListNode *node) {
 ListNode list_node_view(Bytes value) {
     if (!value.size)
         return (ListNode){.data = value.data};
-    uint32_t last = load32(value.data + value.size - sizeof last);
+    uint32_t last = bytes_load32(value.data + value.size - sizeof last);
     ListNode node = {.data = value.data, .count = last >> LEVEL_BITS, .level = (uint8_t)last};
     node.item_bytes = value.size - node_size(&node);
     node.total = node.count;
@@ -43,7 +37,7 @@ ListNode list_node_view(Bytes value) {
 }
 
 static size_t item_start(const ListNode *node, uint32_t index) {
-    return index < node->count ? load32(node->data + node->item_bytes + index * START_BYTES)
+    return index < node->count ? bytes_load32(node->data + node->item_bytes + index * START_BYTES)
                                : node->item_bytes;
 }
 
@@ -102,7 +96,7 @@ static void splice(KeyedMap *map, KeyedEntry *entry, uint32_t first, uint32_t en
     node.count = after + later_count;
     node.item_bytes = old.item_bytes - old_stop + stop;
     size_t size = node_size(&node), old_size = node_size(&old);
-    char *data = keyed_map_edit(map, entry, size > old_size ? size : old_size);
+    char *data = keyed_map_edit_from(map, entry, start, size > old_size ? size : old_size);
 
     /* Two stretches move: the later items with the earlier starts, and the later starts. */
     size_t middle_size = old.item_bytes - old_stop + first * START_BYTES;
@@ -114,7 +108,7 @@ static void splice(KeyedMap *map, KeyedEntry *entry, uint32_t first, uint32_t en
     if (stop > old_stop)
         move(data, stop, old_stop, middle_size);
     for (uint32_t i = after; i < node.count; i++)
-        store32(starts + i * START_BYTES, load32(starts + i * START_BYTES) - old_stop + stop);
+        store32(starts + i * START_BYTES, bytes_load32(starts + i * START_BYTES) - old_stop + stop);
     if (item) {
         store32(starts + first * START_BYTES, start);
         char *sort = wire_write_unsigned(data + start, item->sort.size);
@@ -122,7 +116,7 @@ static void splice(KeyedMap *map, KeyedEntry *entry, uint32_t first, uint32_t en
     }
     write_trailer(data, &node);
     if (size < old_size)
-        keyed_map_edit(map, entry, size);
+        keyed_map_edit_from(map, entry, start, size);
 }
 
 static bool lies_in(Bytes part, Bytes whole) {
@@ -161,5 +155,6 @@ void list_node_set_total(KeyedMap *map, KeyedEntry *inner, uint64_t total) {
     Bytes value = keyed_entry_value(inner);
     ListNode node = list_node_view(value);
     node.total = total;
-    write_trailer(keyed_map_edit(map, inner, value.size), &node);
+    write_trailer(
+        keyed_map_edit_from(map, inner, value.size - trailer_size(node.level), value.size), &node);
 }

@@ -9,7 +9,7 @@ void keyed_map_set_due(KeyedMap *map, KeyedEntry *entry, int64_t time) {
         return;
     Directory *directory = &map->directory;
     Range *range = directory_range(directory, entry->hash);
-    map_note_change(map, entry);
+    map_note_change(map, entry, entry->value_size);
     hot_table_set_due(&range->hot, entry, time);
     if (time < directory->bounds[directory_leaf(directory, range)])
         directory_update_bound(directory, range);
@@ -103,7 +103,7 @@ KeyedEntry *keyed_map_take_due(KeyedMap *map, int64_t until) {
         return NULL;
     Range *range = directory_range(&map->directory, entry->hash);
     entry->due = NEVER_DUE;
-    map_note_change(map, entry);
+    map_note_change(map, entry, entry->value_size);
     due_heap_postpone(&range->hot.dues, NEVER_DUE);
     if (range->hot.dues.count)
         hot_table_prefetch(&range->hot, range->hot.dues.items[0].number);

@@ -11,10 +11,15 @@ typedef struct {
     _Atomic int64_t fold_room;    /* bytes of runs that the coming commit may still take */
 } MemoryBudget;
 
+typedef struct {
+    KeyedEntry *entry; /* NULL if it has gone since */
+    size_t kept;       /* how much of the start of its value is as the log has it */
+} ChangedEntry;
+
 struct KeyedMap {
     Directory directory;
     uint64_t entry_count;
-    KeyedEntry **changed; /* since the last save; NULL where one has gone since */
+    ChangedEntry *changed; /* since the last save */
     size_t changed_count, changed_capacity;
     Shelf shelf;
     ChangeLog log;
@@ -42,13 +47,14 @@ void map_init(KeyedMap *map, MemoryBudget *budget, ShelfReaders *readers, uint64
               uint32_t shard);
 void map_free(KeyedMap *map);
 MapSize map_measure(const KeyedMap *map);
-void map_note_change(KeyedMap *map, KeyedEntry *entry);
+/* The first `kept` bytes of its value stay as they are. */
+void map_note_change(KeyedMap *map, KeyedEntry *entry, size_t kept);
 /* Brings a record of a run into memory. */
 KeyedEntry *map_load_entry(KeyedMap *map, Range *range, const KeyedRecord *record);
 
 static inline void map_forget_change(KeyedMap *map, KeyedEntry *entry) {
     if (entry->change_number)
-        map->changed[entry->change_number - 1] = NULL;
+        map->changed[entry->change_number - 1].entry = NULL;
     entry->change_number = 0;
 }
 

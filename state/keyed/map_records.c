@@ -91,6 +91,18 @@ static bool load_range(void *context, Bytes key, Bytes value, Error *err) {
     return !reader.failed || damaged(err);
 }
 
+/* Returns false if the start of the value is missing. */
+static bool replay_tail(Range *range, const KeyedRecord *record) {
+    KeyedEntry *entry = hot_table_find(&range->hot, record->key, record->hash);
+    if (!entry || entry->value_size < record->kept || record->value.size > KEYED_MAX_BYTES)
+        return false;
+    char *value = hot_table_resize_value(&range->hot, entry, record->kept + record->value.size);
+    bytes_write(value + record->kept, record->value);
+    if (entry->due != record->due)
+        hot_table_set_due(&range->hot, entry, record->due);
+    return true;
+}
+
 static void replay_record(Range *range, const KeyedRecord *record) {
     KeyedEntry *old = hot_table_find(&range->hot, record->key, record->hash);
     if (old)
@@ -108,8 +120,15 @@ static void replay_block(void *context, uint64_t save, WireReader *reader) {
         while (count < COUNT_OF(records) && keyed_record_next(reader, &records[count]))
             if (save > directory_range(&map->directory, records[count].hash)->folded_save)
                 keyed_map_prefetch(map, records[count++].hash);
-        for (size_t i = 0; i < count; i++)
-            replay_record(directory_range(&map->directory, records[i].hash), &records[i]);
+        for (size_t i = 0; i < count; i++) {
+            Range *range = directory_range(&map->directory, records[i].hash);
+            /* Before the range's own start, the log may have lost the value, and has it again
+             * later. */
+            if (!records[i].kept)
+                replay_record(range, &records[i]);
+            else if (!replay_tail(range, &records[i]) && save > range->log_start.save)
+                *reader = (WireReader){.failed = true};
+        }
     }
 }
 

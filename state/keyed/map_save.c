@@ -12,8 +12,10 @@ enum {
     KEPT_CHANGE_CAPACITY = 1 << 16,
 };
 
-static void log_entry(KeyedMap *map, KeyedEntry *entry) {
+static void log_entry(KeyedMap *map, KeyedEntry *entry, size_t kept) {
     KeyedRecord record = entry_record(entry);
+    record.kept = (uint32_t)kept;
+    record.value = (Bytes){record.value.data + kept, record.value.size - kept};
     change_log_add(&map->log, &record);
     entry->flags |= ENTRY_IN_LOG;
     map_forget_change(map, entry);
@@ -22,10 +24,14 @@ static void log_entry(KeyedMap *map, KeyedEntry *entry) {
 static void log_changed(KeyedMap *map) {
     enum { LOOK_AHEAD = 8 };
     for (size_t i = 0; i < map->changed_count; i++) {
-        if (i + LOOK_AHEAD < map->changed_count)
-            __builtin_prefetch(map->changed[i + LOOK_AHEAD], 1);
-        if (map->changed[i])
-            log_entry(map, map->changed[i]);
+        if (i + 2 * LOOK_AHEAD < map->changed_count) {
+            const ChangedEntry *soon = &map->changed[i + LOOK_AHEAD];
+            __builtin_prefetch(soon[LOOK_AHEAD].entry, 1);
+            if (soon->entry)
+                __builtin_prefetch(entry_value(soon->entry) + soon->kept);
+        }
+        if (map->changed[i].entry)
+            log_entry(map, map->changed[i].entry, map->changed[i].kept);
     }
     map->changed_count = 0;
     if (map->changed_capacity > KEPT_CHANGE_CAPACITY) {
@@ -39,7 +45,7 @@ static void log_again(KeyedMap *map, const Range *range) {
     size_t position = 0;
     for (KeyedEntry *entry; (entry = hot_table_next(&range->hot, &position));)
         if (entry->flags & ENTRY_UNFOLDED)
-            log_entry(map, entry);
+            log_entry(map, entry, 0);
 }
 
 static bool hides_much(const Range *range) {

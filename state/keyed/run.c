@@ -1,7 +1,8 @@
 #include "state/keyed/run.h"
 
+#include "state/checksum.h"
+
 #include <stdlib.h>
-#include <xxhash.h>
 
 enum {
     PAGE_BYTES = 2 << 10, /* on average */
@@ -31,7 +32,7 @@ static uint32_t page_of(const Run *run, uint32_t spot) {
 }
 
 static uint64_t page_checksum(const Run *run, uint32_t page, Bytes records) {
-    return XXH3_64bits(records.data, records.size) ^ (run->id << 16 | page);
+    return checksum_of(records, 0) ^ (run->id << 16 | page);
 }
 
 static Run *run_new(uint64_t id, const KeyedRecord *records, size_t count) {

@@ -19,6 +19,8 @@ static const char *const shared_defaults[] = {
     "log.thread.name", "false",
     "socket.keepalive.enable", "true",
     "socket.connection.setup.timeout.ms", "8000",
+    /* Half of this is the least time between two connections, of which each start makes two. */
+    "reconnect.backoff.ms", "20",
     "reconnect.backoff.max.ms", "1000",
     "retry.backoff.ms", "5",
     "topic.metadata.refresh.interval.ms", "30000",

@@ -20,7 +20,8 @@ static const char *const consumer_defaults[] = {
     "fetch.error.backoff.ms", "100",
     "topic.metadata.propagation.max.ms", "5000",
     /* A fetch may be compressed. A "message" is a batch, and costs some 300 bytes beside its own. */
-    "fetch.max.bytes", "2097152",
+    "fetch.max.bytes", "4194304",
+    "max.partition.fetch.bytes", "2097152",
     "queued.min.messages", "20000",
     "queued.max.messages.kbytes", "8192",
     "fetch.queue.backoff.ms", "2",

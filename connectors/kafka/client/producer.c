@@ -46,6 +46,8 @@ typedef struct {
     size_t topic_count;
     size_t round_bytes;
     size_t batch_max_bytes, batch_max_records;
+    size_t
+        stay_bytes; /* STICKY_BYTES, or less so that a round of small batches has every partition */
 } KafkaProducer;
 
 static bool count_partitions(KafkaProducer *producer, Topic *topic, int32_t *count, Error *err) {
@@ -103,13 +105,13 @@ static Topic *find_topic(KafkaProducer *producer, const char *name, Error *err) 
     return &producer->topics[producer->topic_count - 1];
 }
 
-static inline int32_t choose_partition(Topic *topic, const KafkaRecord *record) {
+static inline int32_t choose_partition(Topic *topic, const KafkaRecord *record, size_t stay_bytes) {
     if (record->partition >= 0)
         return record->partition;
     if (record->key.data)
         return rd_kafka_msg_partitioner_murmur2(topic->handle, record->key.data, record->key.size,
                                                 topic->partition_count, NULL, NULL);
-    if (topic->sticky_bytes >= STICKY_BYTES) {
+    if (topic->sticky_bytes >= stay_bytes) {
         topic->sticky_bytes = 0;
         topic->sticky_turn++;
     }
@@ -172,7 +174,8 @@ static inline bool add_record(KafkaProducer *producer, Topic *topic, const Kafka
         !check_record(producer, topic, record, err))
         return false;
     size += RECORD_FRAMING_BYTES;
-    Partition *partition = &topic->partitions[choose_partition(topic, record)];
+    Partition *partition =
+        &topic->partitions[choose_partition(topic, record, producer->stay_bytes)];
     RecordBatchWriter *batch = &partition->batch;
     size_t grown = batch->bytes.size + size;
     bool is_full =
@@ -250,6 +253,8 @@ static void limit_batches(KafkaProducer *producer) {
     size_t queue_bytes = number_setting(client, "queue.buffering.max.kbytes") << 10;
     size_t bytes = batch_bytes < queue_bytes ? batch_bytes : queue_bytes;
     producer->batch_max_bytes = bytes < BATCH_MAX_BYTES ? bytes : BATCH_MAX_BYTES;
+    size_t half = producer->batch_max_bytes / 2;
+    producer->stay_bytes = half < STICKY_BYTES ? half : STICKY_BYTES;
     producer->batch_max_records = number_setting(client, "batch.num.messages");
 }
 

@@ -99,10 +99,19 @@ static inline Bytes map_ascii(Arena *arena, Bytes text, LetterCase letter_case) 
     uint64_t first = letter_case == CASE_UPPER ? 'a' : 'A', word;
     char *to = arena_chars(arena, text.size);
     size_t i = 0;
-    for (; i + sizeof word <= text.size; i += sizeof word) {
-        memcpy(&word, text.data + i, sizeof word);
-        word = flip_letters(word, first);
-        memcpy(to + i, &word, sizeof word);
+    /* The last word, or half of one, overlaps those before it. */
+    if (text.size >= sizeof word) {
+        for (size_t last = text.size - sizeof word; i < text.size; i += sizeof word) {
+            size_t at = i < last ? i : last;
+            word = flip_letters(bytes_load64(text.data + at), first);
+            memcpy(to + at, &word, sizeof word);
+        }
+    } else if (text.size >= sizeof(uint32_t)) {
+        for (size_t last = text.size - sizeof(uint32_t); i < sizeof word; i += sizeof(uint32_t)) {
+            size_t at = i ? last : 0;
+            uint32_t half = (uint32_t)flip_letters(bytes_load32(text.data + at), first);
+            memcpy(to + at, &half, sizeof half);
+        }
     }
     for (; i < text.size; i++)
         to[i] = (char)(text.data[i] ^ ((uint64_t)text.data[i] - first < 26) << 5);

@@ -80,11 +80,34 @@ static size_t count_parts(Bytes text, Bytes delimiter) {
     return count;
 }
 
+/* Parts are short, so a word at a time finds their ends sooner than a memchr for each. */
+static Bytes nth_part_by_byte(Bytes text, char delimiter, int64_t number) {
+    const uint64_t ones = 0x0101010101010101U, lows = ones * 0x7f;
+    size_t start = 0;
+    for (size_t at = 0; at < text.size; at += sizeof ones) {
+        uint64_t word = ~(ones * (uint8_t)delimiter);
+        if (text.size - at >= sizeof word)
+            word = bytes_load64(text.data + at);
+        else
+            memcpy(&word, text.data + at, text.size - at);
+        word ^= ones * (uint8_t)delimiter;
+        for (uint64_t found = ~(((word & lows) + lows) | word | lows); found; found &= found - 1) {
+            size_t end = at + (size_t)__builtin_ctzll(found) / 8;
+            if (--number == 0)
+                return text_between(text, start, end);
+            start = end + 1;
+        }
+    }
+    return number == 1 && text.size ? text_between(text, start, text.size) : bytes_of("");
+}
+
 static Bytes nth_part(Bytes text, Bytes delimiter, int64_t number) {
     if (delimiter.size == 0)
         return number == 1 || number == -1 ? text : bytes_of("");
     if (number < 0)
         number += (int64_t)count_parts(text, delimiter) + 1;
+    if (delimiter.size == 1 && number > 0)
+        return nth_part_by_byte(text, delimiter.data[0], number);
     for (size_t start = 0; number > 0; number--) {
         size_t end = text_find(text, delimiter, start);
         if (number == 1)

@@ -2,6 +2,7 @@
 
 /* What an emptied buffer may keep for the next epoch. */
 enum { KEPT_BYTES = 1 << 20 };
+enum { PREFETCH_BYTES = 2048, LINE_BYTES = 64 };
 
 typedef struct {
     uint64_t hash;
@@ -71,9 +72,15 @@ size_t exchange_read(ExchangeReader *reader, ExchangeRecord *records, size_t cap
         }
         const RecordHead *head = (const RecordHead *)(buffer->data + reader->offset);
         const char *key = (const char *)(head + 1);
+        size_t size = sizeof *head + padded(head->key_size) + padded(head->value_size);
+        /* Each record's place depends on the one before, so a miss would stall all that follow. */
+        for (size_t at = 0; at < size && at < PREFETCH_BYTES; at += LINE_BYTES)
+            __builtin_prefetch(buffer->data + (reader->offset + PREFETCH_BYTES + at < buffer->size
+                                                   ? reader->offset + PREFETCH_BYTES + at
+                                                   : 0));
         records[count++] = (ExchangeRecord){
             head->hash, {key, head->key_size}, {key + padded(head->key_size), head->value_size}};
-        reader->offset += sizeof *head + padded(head->key_size) + padded(head->value_size);
+        reader->offset += size;
     }
     return count;
 }

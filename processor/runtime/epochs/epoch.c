@@ -5,6 +5,7 @@
 #include "processor/runtime/control/skips.h"
 #include "processor/runtime/epochs/disk_limit.h"
 #include "processor/runtime/epochs/realtime.h"
+#include "processor/runtime/epochs/stride.h"
 #include "processor/runtime/flows/flow_events.h"
 #include "processor/runtime/flows/flow_worker.h"
 #include "processor/runtime/flows/target_state.h"
@@ -14,8 +15,7 @@
 #include "processor/runtime/stages/stages.h"
 #include "processor/runtime/views/recompute.h"
 
-/* The longest that an epoch goes on reading, and that a worker sleeps before it looks again. */
-#define EPOCH_US (100 * INT64_C(1000))
+/* The longest that a worker sleeps before it looks again. */
 #define WAIT_US (5 * INT64_C(1000))
 
 enum { FOLD_BYTES_PER_INPUT_BYTE = 2 };
@@ -320,7 +320,7 @@ static bool compute(Dataflow *dataflow, Epoch *epoch) {
         dataflow->flows[i].is_active &= flow_is_running(&dataflow->flows[i]);
     epoch->lingering = realtime_lingering(dataflow, epoch);
     begin(dataflow, epoch);
-    epoch->deadline_us = host_monotonic_us(update->host) + EPOCH_US;
+    stride_plan(dataflow, epoch);
     if (has_input)
         worker_pool_run(update->pool, read_share, &work);
     lockstep_end_reading(dataflow);
@@ -351,6 +351,7 @@ bool epoch_run(Dataflow *dataflow, bool catches_up, bool *did_work, Error *err) 
     if (has_state && !save_states(dataflow, &must_wait, err))
         return false;
 
+    stride_adapt(dataflow);
     bool seals = dataflow->seal_at_us && now_us >= dataflow->seal_at_us;
     /* Otherwise an outbox would look unsent until the next row came. */
     bool trims = !dataflow->seal_at_us && sinks_can_trim(&update->sinks);

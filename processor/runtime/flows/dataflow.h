@@ -158,6 +158,7 @@ struct Dataflow {
     uint32_t worker_count;
 
     uint64_t epoch_count, visit_count;
+    size_t stride_extra_bytes; /* what the next epoch may read beyond epoch_budget */
     int64_t seal_at_us; /* when the flows' counts get an event of their own; 0 if there are none */
     int64_t look_at_us; /* when event_watch_poll next measures the sources */
     int64_t turn_us;    /* in a cluster: the time of this epoch, by the wall clock */

@@ -26,8 +26,9 @@ static inline size_t epoch_budget(const Dataflow *dataflow) {
 typedef enum { LINGER_NEVER, LINGER_DURING_COMMIT, LINGER_TO_DEADLINE } Lingering;
 
 typedef struct {
-    int64_t started_us, deadline_us; /* monotonic */
-    size_t bytes_left;               /* for sources that plan their work in advance */
+    int64_t started_us, deadline_us;  /* monotonic */
+    size_t bytes_left;                /* for sources that plan their work in advance */
+    size_t topic_bytes, output_bytes; /* at which the reading of topics ends; see stride.h */
     bool catches_up; /* only stored rows are read, so that their readers get level */
     Lingering lingering;
     struct {

@@ -55,7 +55,7 @@ static inline TableEntry *group_table_get(GroupTable *table, Bytes key, uint64_t
         if (!slot.entry)
             return group_table_add(table, key, hash, tag);
         if (slot.mixed == mixed && slot.entry->tag == tag &&
-            bytes_equal(group_table_key(table, slot.entry), key))
+            bytes_equal_key(group_table_key(table, slot.entry), key))
             return slot.entry;
     }
 }

@@ -133,6 +133,8 @@ static void feed_turns(Arena *arena, Arena *scratch, const LaidCall *laid, const
 }
 
 void value_sets_settle(ValueSets *sets) {
+    for (uint32_t i = 0; i < sets->pending_count; i++)
+        keyed_map_prefetch_entry(sets->seen, sets->pending[i].hash);
     for (size_t index = 0; sets->pending_count && index < sets->layout->set_count; index++) {
         const ValueSet *set = &sets->layout->sets[index];
         if (set->bag)

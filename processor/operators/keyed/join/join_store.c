@@ -15,17 +15,13 @@ static void append(const SideFormat *side, KeyedList *list, const JoinRow *row) 
     keyed_list_put(list, (Bytes){sort, (size_t)(end - sort)}, join_body_columns(side, row->body));
 }
 
-static char *write_signed(char *to, int64_t value) {
-    return wire_write_unsigned(to, ((uint64_t)value << 1) ^ (uint64_t)(value >> 63));
-}
-
 void join_store_set(KeyedList *list, Bytes body, RowCounts counts) {
     if (counts.weight == 0) {
         keyed_list_remove(list, body);
         return;
     }
     char value[2 * WIRE_VARINT_MAX];
-    char *end = write_signed(write_signed(value, counts.weight), counts.partner_count);
+    char *end = wire_write_signed(wire_write_signed(value, counts.weight), counts.partner_count);
     keyed_list_put(list, body, (Bytes){value, (size_t)(end - value)});
 }
 

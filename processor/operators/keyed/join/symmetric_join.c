@@ -141,6 +141,11 @@ static void apply_unnetted(Pass *pass, uint32_t shard) {
     for (size_t count; !pass->pairs.failed && (count = join_receive(&reader, rows));) {
         for (size_t i = 0; i < count; i++)
             prefetch(pass, rows[i].hash);
+        for (size_t side = 0; side < 2; side++)
+            for (size_t i = 0; i < count; i++)
+                keyed_map_prefetch_entry(pass->maps[side], rows[i].hash);
+        for (size_t i = 0; i < count; i++)
+            keyed_map_prefetch_value_end(pass->maps[pass->side], rows[i].hash);
         for (size_t i = 0; i < count; i++)
             apply(pass, &(RowChange){.row = rows[i]});
     }

@@ -66,7 +66,7 @@ static inline InboxSlot *find_slot(const Inbox *inbox, Bytes key, uint64_t hash)
     for (size_t at = hash;; at++) {
         InboxSlot *slot = &inbox->slots[at & (inbox->slot_count - 1)];
         if (!slot->number || (slot->hash_bits == (uint32_t)hash &&
-                              bytes_equal(inbox->partitions[slot->number - 1]->key, key)))
+                              bytes_equal_key(inbox->partitions[slot->number - 1]->key, key)))
             return slot;
     }
 }

@@ -3,6 +3,7 @@
 #include "connectors/kafka/record_block.h"
 #include "processor/runtime/control/skips.h"
 #include "processor/runtime/epochs/realtime.h"
+#include "processor/runtime/epochs/stride.h"
 #include "processor/runtime/flows/set_aside.h"
 
 #include <stdlib.h>
@@ -360,8 +361,7 @@ static ReadResult read_fetch(Reader *reader, Fetch *fetch, Worker *worker) {
 
 ReadResult reader_read(Reader *reader, const Epoch *epoch, Worker *worker) {
     const Dataflow *dataflow = reader->dataflow;
-    if (worker->bytes_read * dataflow->worker_count >= epoch_budget(dataflow) ||
-        host_monotonic_us(dataflow->update->host) >= epoch->deadline_us)
+    if (stride_is_spent(dataflow, epoch, worker))
         return READ_DONE;
     ReadResult most = READ_DONE;
     for (size_t i = 0; i < reader->fetch_count; i++) {
