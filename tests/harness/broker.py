@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from harness.waiting import wait_until
+from harness.waiting import PATIENCE_S, wait_until
 
 VERSION = "4.4.0"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weir"
@@ -77,16 +77,19 @@ def free_addresses(count: int) -> list[str]:
 
 
 class Broker:
-    """One KRaft node in a temporary folder, with a listener for each of `protocols`."""
+    """One KRaft node in a temporary folder, with a listener for each of `protocols`.
+    It starts empty, or with a copy of `saved`, the `data` of a broker that was stopped."""
 
     def __init__(
         self,
         protocols: tuple[str, ...] = ("PLAINTEXT",),
         settings: dict[str, str] | None = None,
         java_options: tuple[str, ...] = (),
+        saved: Path | None = None,
     ) -> None:
         self.java = ["java", "-Xmx1g", "-XX:+UseSerialGC", *java_options, "-cp", class_path()]
         self.folder = Path(tempfile.mkdtemp(prefix="kafka-"))
+        self.data = self.folder / "data"
         controller, *addresses = free_addresses(len(protocols) + 1)
         self.addresses = dict(zip(protocols, addresses, strict=True))
         self.address = self.addresses["PLAINTEXT"]
@@ -98,11 +101,14 @@ class Broker:
             "listeners": f"{listeners},CONTROLLER://{controller}",
             "advertised.listeners": listeners,
             "listener.security.protocol.map": f"{protocol_map},CONTROLLER:PLAINTEXT",
-            "log.dirs": str(self.folder / "data"),
+            "log.dirs": str(self.data),
             **(settings or {}),
         }
         self.config = self.folder / "server.properties"
         self.config.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+        if saved:
+            shutil.copytree(saved, self.data)
+            return
         formatter = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", str(self.config)]
         subprocess.run([*self.java, *formatter], check=True, capture_output=True)
 
@@ -122,6 +128,10 @@ class Broker:
         except BaseException:
             self.kill()
             raise
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.wait(PATIENCE_S)
 
     def kill(self) -> None:
         self.process.kill()

@@ -93,7 +93,7 @@ class Pipeline:
         self.name = cluster.new_name()
         self.scratch = scratch
         self.folder = scratch / "pipeline"
-        self.folder.mkdir(parents=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         self.state = self.folder / ".weir" / "default"
         self.settings: dict[str, object] = {
             "name": self.name,

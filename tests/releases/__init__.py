@@ -1,0 +1,1 @@
+"""What each release stored, and the command that adds the current one."""
