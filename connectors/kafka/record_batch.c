@@ -74,7 +74,8 @@ uint32_t record_batch_read(RecordBatchReader *batch, Arena *headers, KafkaRecord
     uint32_t count = 0;
     while (count < capacity && rest.rest.size) {
         /* Another core wrote the batch, and each record's place depends on the one before. */
-        for (; rest.rest.size > PREFETCH_BYTES && fetched < rest.rest.data + PREFETCH_BYTES;
+        for (; rest.rest.size > PREFETCH_BYTES + LINE_BYTES &&
+               fetched < rest.rest.data + PREFETCH_BYTES;
              fetched += LINE_BYTES)
             __builtin_prefetch(fetched);
         WireReader fields = {.rest = wire_raw(&rest, (uint64_t)wire_signed(&rest))};
