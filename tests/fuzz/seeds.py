@@ -17,6 +17,11 @@ JSON_RECORD = (
     rb'"t":"2024-01-02T03:04:05.678+01:00","v":{"k":[null]},"a":[{"n":1,"f":2}],"m":{"k":[1]}}'
 )
 CSV_FILE = b'id,s,x,p,d,t,b\n1,"a ""b""\nc",1.5,12.50,2024-02-29,2024-01-02 03:04:05,true\n,,,,,,\n'
+KAFKA_RECORDS = (
+    b"\x10\x00\x00\x00\x02k\x02v\x00"
+    b"\x0e\x00\x80\x01\x02\x01\x01\x00"
+    b"\x1c\x00\x01\x04\x01\x02x\x04\x02a\x021\x02b\x01"
+)
 AVRO_FIELDS: list[tuple[Any, Any]] = [
     (["null", "string", "double"], "text"),
     ({"type": "array", "items": {"type": "map", "values": "long"}}, [{"k": 1}]),
@@ -76,6 +81,12 @@ def blocks() -> Iterator[bytes]:
     return (bytes([seed]) for seed in range(256))
 
 
+def batches() -> Iterator[bytes]:
+    """Long enough for the reader to fetch ahead."""
+    for choices in range(0, 256, 7):
+        yield bytes([choices]) + KAFKA_RECORDS * (50 if choices % 2 else 1)
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "sql": sql,
     "properties": properties,
@@ -83,4 +94,5 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "csv": csv_files,
     "avro": avro,
     "blocks": blocks,
+    "batch": batches,
 }
