@@ -47,6 +47,16 @@ def test_status_shows_a_view_that_a_fault_holds(pipeline, source):
     run.wait_until(lambda: status(pipeline)[2]["state"] == "running", "the recovery")
 
 
+def test_status_shows_no_lag_for_rows_that_come_from_no_source(pipeline):
+    pipeline.sql = """
+        CREATE MATERIALIZED VIEW one AS SELECT 1 AS x;
+        CREATE MATERIALIZED VIEW few AS SELECT id FROM range(5);
+    """
+    pipeline.run()
+    flows = status(pipeline)[1:]
+    assert [[source["lag"] for source in flow["inputs"]] for flow in flows] == [[0], [0]]
+
+
 def test_status_does_not_wait_long_for_a_broker_that_is_down(pipeline, source, broker):
     pipeline.run()
     with broker.frozen():

@@ -61,10 +61,14 @@ bool lag_load(Arena *arena, Snapshot *snapshot, InputReport *input, Error *err) 
     case RELATION_FILES:
         input->unit = "file";
         return load_read_paths(arena, snapshot, input, err);
-    default:
+    case RELATION_TOPIC:
+    case RELATION_KAFKA:
         input->unit = "record";
         arena_defer(arena, free_cursor, &input->kafka);
         return !cursor.data || kafka_cursor_decode(arena, cursor, &input->kafka, err);
+    default: /* its rows are made up, and never wait */
+        input->unit = "row";
+        return true;
     }
 }
 
@@ -128,7 +132,7 @@ static void *give_up_in_time(void *context) {
 static void measure(PipelineReport *report, Asking *asking, bool offline, InputReport *input) {
     Error err;
     RelationKind kind = input->leaf ? input->leaf->relation->kind : RELATION_TABLE;
-    if (kind == RELATION_TABLE)
+    if (kind != RELATION_FILES && kind != RELATION_TOPIC && kind != RELATION_KAFKA)
         return;
     if (kind != RELATION_FILES && offline)
         input->lag_unknown = "Kafka was not asked";
