@@ -10,7 +10,7 @@
 
 #define SINK_CHOICE_HINT                                                                           \
     "Add --sinks suppress to send only what is new, or --sinks resend if readers can take rows "   \
-    "twice."
+    "twice. The setting pipelines.reset.sinks does the same."
 /* How the covers of a block end. A cursor's say false instead once more has been sent. */
 #define COVERS_EXACT_END "\"exact\":true}"
 
