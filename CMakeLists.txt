@@ -61,9 +61,24 @@ include(GNUInstallDirs)
 include(cmake/Parquet.cmake)
 include(cmake/Package.cmake)
 
-# What the benchmark of realtime mode is measured against.
-add_executable(relay EXCLUDE_FROM_ALL tests/bench/relay.c)
-target_link_libraries(relay PRIVATE rdkafka Threads::Threads m)
+# The benchmarks' own Kafka clients.
+function(add_kafka_tool name source)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE kafka_tool)
+endfunction()
+
+add_library(kafka_tool STATIC EXCLUDE_FROM_ALL tests/bench/kafka_tool.c)
+target_link_libraries(kafka_tool PUBLIC rdkafka Threads::Threads m)
+add_kafka_tool(relay tests/bench/relay.c)
+add_kafka_tool(paced_load tests/bench/paced_load.c)
+add_kafka_tool(nexmark_generate tests/nexmark/generate.c)
+add_kafka_tool(nexmark_digest tests/nexmark/digest.c)
+add_kafka_tool(nexmark_floor tests/nexmark/floor.c)
+if(WEIR_MIMALLOC)
+  # Only librdkafka calls malloc, and it comes later on the linker's line.
+  target_link_libraries(nexmark_floor PRIVATE -Wl,--no-as-needed mimalloc)
+  target_link_libraries(paced_load PRIVATE -Wl,--no-as-needed mimalloc)
+endif()
 
 # Weir's side of the benchmark of functions.
 add_executable(query_timer EXCLUDE_FROM_ALL tests/bench/query_timer.c)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that the given jobs need and the system lacks.
-# Jobs: build, librdkafka, unit, python, java, broker, postgres, browser, fuzz, lint, package, image.
+# Jobs: build, librdkafka, unit, python, java, jdk, broker, postgres, browser, fuzz, lint, package,
+# image.
 set -euo pipefail
 
 missing=()
@@ -36,6 +37,7 @@ for job in "$@"; do
     unit) need_packages libcriterion-dev ;;
     python) python3 -c 'import ensurepip, tomllib' 2>/dev/null || missing+=(python3-venv) ;;
     java) need_command java default-jre-headless ;;
+    jdk) need_command javac default-jdk-headless ;;
     broker)
         need_command java default-jre-headless
         need_command mvn maven

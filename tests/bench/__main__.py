@@ -15,11 +15,15 @@ from bench import (
     cluster,
     functions,
     loading,
+    lone_record,
     medallion,
     meetings,
+    nothing_new,
     realtime,
+    scaling,
     state,
     tables,
+    under_load,
     validation,
     views,
     watching,
@@ -33,8 +37,12 @@ from harness.waiting import PATIENCE_S
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "backlog": medallion.backlog,
     "latency": medallion.latency,
+    "lone-record": lone_record.latency,
+    "under-load": under_load.latency,
     "realtime": realtime.latency,
     "idle": medallion.idle,
+    "nothing-new": nothing_new.update_time,
+    "scaling": scaling.ten_times_the_events,
     "watching": watching.cost,
     "deduplication": state.deduplication,
     "join": state.join,
@@ -80,7 +88,7 @@ def measure(options: argparse.Namespace, names: list[str]) -> Iterator[Figure]:
     print(f"{len(os.sched_getaffinity(0))} cores. Starting and warming Kafka.", file=sys.stderr)
     with Broker(settings={"log.segment.delete.delay.ms": "1000"}) as broker:
         kafka = Cluster(broker.address)
-        bench = Bench(options.weir, kafka, options.scale, options.relay, broker.process.pid)
+        bench = Bench(options.weir, kafka, options.scale, options.tools, broker.process.pid)
         warm_up(bench)
         for name in with_broker:
             yield from BENCHMARKS[name](bench)
@@ -89,7 +97,7 @@ def measure(options: argparse.Namespace, names: list[str]) -> Iterator[Figure]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--weir", type=Path, required=True, help="the binary to measure")
-    parser.add_argument("--relay", type=Path, default="build/release/relay", help="relay.c, built")
+    parser.add_argument("--tools", type=Path, default="build/release", help="the built C clients")
     parser.add_argument(
         "--timer", type=Path, default="build/release/query_timer", help="query_timer.c, built"
     )

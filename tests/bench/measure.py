@@ -2,9 +2,11 @@
 
 import os
 import re
+import select
+import signal
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,7 @@ from harness.kafka import Cluster
 from harness.pipeline import Pipeline, Process
 
 MAX_RUN_S = 1800
+SAMPLE_S = 0.005
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Bench:
     binary: Path
     cluster: Cluster
     scale: float
-    relay: Path  # built from relay.c
+    tools: Path  # the folder of the built C programs
     broker_pid: int
 
     def scaled(self, count: int) -> int:
@@ -51,6 +54,7 @@ class Usage:
     wall_s: float
     cpu_s: float
     peak_anonymous_mb: float
+    peak_resident_mib: float
 
 
 def cpu_seconds(process: Process) -> float:
@@ -72,15 +76,30 @@ def state_mb(pipeline: Pipeline) -> float:
     return sum(file.stat().st_size for file in pipeline.folder.rglob("data.mdb")) / 1e6
 
 
+def measure_process(
+    spawn: Callable[[], Process], samples_memory: bool = True
+) -> tuple[Process, Usage]:
+    """Runs a process to its end, or kills it after MAX_RUN_S. The kernel keeps no peak of RssAnon,
+    so it is sampled."""
+    started, peak_mb = time.monotonic(), 0.0
+    process = spawn()
+    ended = os.pidfd_open(process.child.pid)
+    try:
+        while not select.select([ended], [], [], SAMPLE_S if samples_memory else MAX_RUN_S)[0]:
+            peak_mb = max(peak_mb, anonymous_mb(process))
+            if time.monotonic() - started > MAX_RUN_S:
+                signal.pidfd_send_signal(ended, signal.SIGKILL)
+        _, status, used = os.wait4(process.child.pid, 0)
+        wall_s = time.monotonic() - started
+        process.child.returncode = os.waitstatus_to_exitcode(status)
+    finally:
+        os.close(ended)
+        process.kill()
+    return process, Usage(wall_s, used.ru_utime + used.ru_stime, peak_mb, used.ru_maxrss / 1024)
+
+
 def measure_update(pipeline: Pipeline, *arguments: str) -> Usage:
-    """Runs a triggered update. The kernel keeps no peak of RssAnon, so it is sampled."""
-    started, before = time.monotonic(), os.times()
-    process = pipeline.spawn_run(*arguments)
-    peak_mb = 0.0
-    while process.is_alive() and time.monotonic() - started < MAX_RUN_S:
-        peak_mb = max(peak_mb, anonymous_mb(process))
-        time.sleep(0.005)
-    wall_s, after = time.monotonic() - started, os.times()
-    process.expect_exit(0, timeout_s=0)
-    cpu_s = sum(after[2:4]) - sum(before[2:4])  # the user and system time of ended children
-    return Usage(wall_s, cpu_s, peak_mb)
+    """Runs a triggered update, which must succeed."""
+    process, usage = measure_process(lambda: pipeline.spawn_run(*arguments))
+    process.expect_exit(0)
+    return usage

@@ -7,9 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from bench.bids import PARTITIONS, Bids
 from bench.measure import Bench, Figure
 from bench.medallion import RECORDS_PER_SECOND, receive, send_paced, set_up
-from harness.pipeline import Process
+from harness.kafka import Topic
+from harness.pipeline import Pipeline, Process
 
 ROUNDS = 3
+
+
+def start_relay(
+    bench: Bench, pipeline: Pipeline, source: Topic, results: Topic, has_transactions: bool
+) -> None:
+    """It runs in the pipeline's place, and ends with it."""
+    command = [str(bench.tools / "relay"), bench.cluster.address, source.name, results.name]
+    command += [str(PARTITIONS), *([pipeline.name] if has_transactions else [])]
+    pipeline.processes.append(Process(command, {}, pipeline.scratch / "relay"))
 
 
 def delays_ms(bench: Bench, is_relay: bool) -> list[float]:
@@ -20,9 +30,7 @@ def delays_ms(bench: Bench, is_relay: bool) -> list[float]:
         results = set_up(pipeline, source)
         results.create(PARTITIONS)
         if is_relay:
-            command = [bench.relay, bench.cluster.address, source.name, results.name, PARTITIONS]
-            relay = Process([str(word) for word in command], {}, pipeline.scratch / "relay")
-            pipeline.processes.append(relay)
+            start_relay(bench, pipeline, source, results, has_transactions=False)
         else:
             pipeline.spawn_run("--mode", "realtime")
         sending = sender.submit(send_paced, bids, source, count)

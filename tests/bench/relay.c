@@ -1,58 +1,50 @@
 /* The least that a Kafka client can do: copy each record of one topic to another, as it arrives.
- * Usage: relay SERVERS FROM TO PARTITIONS. It runs until it is killed. */
-#include <librdkafka/rdkafka.h>
-#include <stdio.h>
-#include <stdlib.h>
+ * With a transactional id, each record has a transaction of its own. It runs until it is killed. */
+#include "tests/bench/kafka_tool.h"
 
-static void fail(const char *reason) {
-    fprintf(stderr, "relay: %s\n", reason);
-    _Exit(1);
-}
-
-static rd_kafka_t *open_client(rd_kafka_type_t type, const char *const *settings) {
-    char reason[512];
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    for (; *settings; settings += 2)
-        if (rd_kafka_conf_set(conf, settings[0], settings[1], reason, sizeof reason))
-            fail(reason);
-    rd_kafka_t *client = rd_kafka_new(type, conf, reason, sizeof reason);
-    if (!client)
-        fail(reason);
-    return client;
-}
+#include <stdbool.h>
 
 int main(int count, char **arguments) {
-    if (count != 5)
-        fail("usage: relay SERVERS FROM TO PARTITIONS");
+    if (count != 5 && count != 6)
+        tool_fail("usage: relay SERVERS FROM TO PARTITIONS [TRANSACTIONAL_ID]");
+    bool is_transactional = count == 6;
     // clang-format off
-    rd_kafka_t *consumer = open_client(RD_KAFKA_CONSUMER, (const char *[]){
-        "bootstrap.servers", arguments[1],
+    rd_kafka_t *consumer = tool_open_client(RD_KAFKA_CONSUMER, arguments[1], (const char *[]){
         "group.id", "relay",
         "enable.auto.commit", "false",
         "socket.nagle.disable", "true",
         NULL});
-    rd_kafka_t *producer = open_client(RD_KAFKA_PRODUCER, (const char *[]){
-        "bootstrap.servers", arguments[1],
+    rd_kafka_t *producer = tool_open_client(RD_KAFKA_PRODUCER, arguments[1], (const char *[]){
         "linger.ms", "0",
         "socket.nagle.disable", "true",
+        "retry.backoff.ms", "5",
+        /* A commit that no report wakes sleeps for 10 ms. Nothing else would take the reports. */
+        "delivery.report.only.error", is_transactional ? "false" : "true",
+        is_transactional ? "transactional.id" : NULL, arguments[5],
         NULL});
     // clang-format on
     rd_kafka_topic_t *target = rd_kafka_topic_new(producer, arguments[3], NULL);
+    if (is_transactional)
+        tool_check(rd_kafka_init_transactions(producer, TOOL_PATIENCE_MS));
     rd_kafka_topic_partition_list_t *partitions = rd_kafka_topic_partition_list_new(0);
-    for (int32_t i = 0; i < strtol(arguments[4], NULL, 10); i++)
+    for (int32_t i = 0; i < tool_number(arguments[4]); i++)
         rd_kafka_topic_partition_list_add(partitions, arguments[2], i)->offset =
             RD_KAFKA_OFFSET_BEGINNING;
     if (!target || rd_kafka_assign(consumer, partitions))
-        fail("cannot open the topics");
+        tool_fail("cannot open the topics");
     for (;;) {
         rd_kafka_message_t *record = rd_kafka_consumer_poll(consumer, -1);
         if (!record)
             continue;
         if (record->err)
-            fail(rd_kafka_message_errstr(record));
+            tool_fail(rd_kafka_message_errstr(record));
+        if (is_transactional)
+            tool_check(rd_kafka_begin_transaction(producer));
         if (rd_kafka_produce(target, record->partition, RD_KAFKA_MSG_F_COPY, record->payload,
                              record->len, record->key, record->key_len, NULL))
-            fail(rd_kafka_err2str(rd_kafka_last_error()));
+            tool_fail(rd_kafka_err2str(rd_kafka_last_error()));
+        if (is_transactional)
+            tool_check(rd_kafka_commit_transaction(producer, TOOL_PATIENCE_MS));
         rd_kafka_message_destroy(record);
     }
 }
