@@ -62,7 +62,11 @@ def cpu_seconds(process: Process) -> float:
 
 
 def cpu_seconds_of(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return cpu_seconds_in(Path(f"/proc/{pid}/stat").read_text())
+
+
+def cpu_seconds_in(stat: str) -> float:
+    fields = stat.rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
