@@ -57,7 +57,7 @@ typedef struct {
 } Writeback;
 
 /* It waits for nothing, so it leaves any error for the commit's own sync to report. */
-static void *start_writeback(void *argument) {
+static void *nudge_disk(void *argument) {
     enum { PAUSE_US = 1000 };
     Writeback *writeback = argument;
     while (!atomic_load(&writeback->is_done)) {
@@ -73,7 +73,7 @@ static int write_out(const Store *store, MDB_txn *transaction, size_t byte_count
     Writeback writeback = {0};
     if (byte_count < OVERLAP_FROM_BYTES || mdb_env_get_fd(store->env, &writeback.file))
         return mdb_txn_commit(transaction);
-    pthread_t thread = thread_start("weir-writeback", start_writeback, &writeback);
+    pthread_t thread = thread_start("weir-writeback", nudge_disk, &writeback);
     int code = mdb_txn_commit(transaction);
     atomic_store(&writeback.is_done, true);
     pthread_join(thread, NULL);

@@ -9,7 +9,7 @@
 /* A place in the log: just after a save, with the totals of all that was written up to there. */
 typedef struct {
     uint64_t save, block_count, stored_bytes;
-    uint64_t weight; /* about the memory that the records would take as entries */
+    uint64_t weight; /* about the memory that replaying the records would write */
 } LogMark;
 
 typedef struct {

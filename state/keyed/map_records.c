@@ -94,7 +94,8 @@ static bool load_range(void *context, Bytes key, Bytes value, Error *err) {
 /* Returns false if the start of the value is missing. */
 static bool replay_tail(Range *range, const KeyedRecord *record) {
     KeyedEntry *entry = hot_table_find(&range->hot, record->key, record->hash);
-    if (!entry || entry->value_size < record->kept || record->value.size > KEYED_MAX_BYTES)
+    if (!entry || entry->value_size < record->kept ||
+        record->kept + record->value.size > KEYED_MAX_BYTES)
         return false;
     char *value = hot_table_resize_value(&range->hot, entry, record->kept + record->value.size);
     bytes_write(value + record->kept, record->value);

@@ -46,8 +46,8 @@ typedef struct {
     size_t topic_count;
     size_t round_bytes;
     size_t batch_max_bytes, batch_max_records;
-    size_t
-        stay_bytes; /* STICKY_BYTES, or less so that a round of small batches has every partition */
+    /* STICKY_BYTES, or less so that a round of small batches has every partition. */
+    size_t stay_bytes;
 } KafkaProducer;
 
 static bool count_partitions(KafkaProducer *producer, Topic *topic, int32_t *count, Error *err) {

@@ -4,8 +4,8 @@
 #include "processor/runtime/cluster/lockstep/head_start.h"
 #include "processor/runtime/control/skips.h"
 #include "processor/runtime/epochs/disk_limit.h"
+#include "processor/runtime/epochs/pace.h"
 #include "processor/runtime/epochs/realtime.h"
-#include "processor/runtime/epochs/stride.h"
 #include "processor/runtime/flows/flow_events.h"
 #include "processor/runtime/flows/flow_worker.h"
 #include "processor/runtime/flows/target_state.h"
@@ -297,6 +297,7 @@ static void begin(Dataflow *dataflow, const Epoch *epoch) {
     for (uint32_t i = 0; i < dataflow->worker_count; i++) {
         dataflow->workers[i].epoch_us = epoch->commit.time_us;
         dataflow->workers[i].bytes_read = 0;
+        dataflow->workers[i].kept_rows = 0;
     }
     for (size_t i = 0; i < dataflow->flow_count; i++) {
         event_clock_begin(&dataflow->flows[i], epoch->commit.time_us);
@@ -320,7 +321,8 @@ static bool compute(Dataflow *dataflow, Epoch *epoch) {
         dataflow->flows[i].is_active &= flow_is_running(&dataflow->flows[i]);
     epoch->lingering = realtime_lingering(dataflow, epoch);
     begin(dataflow, epoch);
-    stride_plan(dataflow, epoch);
+    epoch->deadline_us = host_monotonic_us(update->host) +
+                         epoch_size_time_us(epoch_budget(dataflow), dataflow->epoch_size);
     if (has_input)
         worker_pool_run(update->pool, read_share, &work);
     lockstep_end_reading(dataflow);
@@ -351,7 +353,7 @@ bool epoch_run(Dataflow *dataflow, bool catches_up, bool *did_work, Error *err) 
     if (has_state && !save_states(dataflow, &must_wait, err))
         return false;
 
-    stride_adapt(dataflow);
+    pace_note_epoch(dataflow, now_us);
     bool seals = dataflow->seal_at_us && now_us >= dataflow->seal_at_us;
     /* Otherwise an outbox would look unsent until the next row came. */
     bool trims = !dataflow->seal_at_us && sinks_can_trim(&update->sinks);

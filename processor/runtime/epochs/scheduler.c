@@ -5,6 +5,7 @@
 #include "processor/runtime/control/retries.h"
 #include "processor/runtime/epochs/disk_limit.h"
 #include "processor/runtime/epochs/epoch.h"
+#include "processor/runtime/epochs/pace.h"
 #include "processor/runtime/epochs/realtime.h"
 #include "processor/runtime/epochs/triggers.h"
 #include "processor/runtime/external/foreign_tables.h"
@@ -124,6 +125,8 @@ static bool run_epochs(Dataflow *dataflow, Compactor *compactor, bool *is_held_b
             return false;
         int64_t wake_us = outlook.wake_us;
         if (!outlook.must_wait && !is_over) {
+            if (!is_triggered && !outlook.sources.backlog && !outlook.sources.is_lagging)
+                pace_leave_gap(dataflow);
             bool did_work = false;
             bool catches_up = outlook.sources.is_lagging && dataflow->epoch_count % CATCH_UP_RATIO;
             if (!epoch_run(dataflow, catches_up, &did_work, err))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "processor/operators/stage.h"
+#include "processor/runtime/epochs/epoch_size.h"
 #include "processor/runtime/stages/event_clock.h"
 #include "processor/runtime/update_state.h"
 #include "state/stored_flow.h"
@@ -130,8 +131,9 @@ typedef struct {
     EvalContext eval;
     Random random;
     Buffer scratch, stored;
-    int64_t epoch_us;  /* by the wall clock */
-    size_t bytes_read; /* in this epoch */
+    int64_t epoch_us;   /* by the wall clock */
+    size_t bytes_read;  /* in this epoch */
+    uint64_t kept_rows; /* as in EpochOutcome */
     uint64_t records_read;
 } Worker;
 
@@ -158,7 +160,8 @@ struct Dataflow {
     uint32_t worker_count;
 
     uint64_t epoch_count, visit_count;
-    size_t stride_extra_bytes; /* what the next epoch may read beyond epoch_budget */
+    EpochSize epoch_size;  /* of the next */
+    int64_t last_epoch_us; /* when it started, monotonic */
     int64_t seal_at_us; /* when the flows' counts get an event of their own; 0 if there are none */
     int64_t look_at_us; /* when event_watch_poll next measures the sources */
     int64_t turn_us;    /* in a cluster: the time of this epoch, by the wall clock */

@@ -126,8 +126,10 @@ static bool enter(FlowWorker *self, Operator *entry, const Entering *entering, E
     eval->now_us = now_for(self, entering->step);
     self->entering = entering;
     bool ok = run_plan(self, entry, err);
-    for (size_t i = 0; ok && i < self->held_count; i++)
+    for (size_t i = 0; ok && i < self->held_count; i++) {
+        self->absorbed_rows += self->held[i].batch.row_count;
         ok = stage_absorb(&self->held[i], err);
+    }
     for (size_t i = 0; ok && i < self->result_count; i++)
         ok = write_result(self, &self->results[i], err);
     self->entering = NULL;
@@ -288,6 +290,7 @@ void flow_worker_clear(FlowWorker *self) {
     buffer_free(&self->faults);
     memset(self->counts.violations, 0, flow_expectation_count(self->flow) * sizeof(uint64_t));
     self->counts = (FlowCounts){.violations = self->counts.violations};
+    self->absorbed_rows = 0;
     self->has_input = self->needs_new_plan = false;
     free(self->failure);
     free(self->fault);

@@ -49,6 +49,7 @@ struct FlowWorker {
     /* Of this epoch. */
     FlowOutput output, late_rows;
     FlowCounts counts;
+    uint64_t absorbed_rows; /* by its keyed steps */
     bool has_input;
     Buffer dead_letters; /* rows for SystemTable */
     Buffer faults;       /* a view's list */

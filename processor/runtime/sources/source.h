@@ -5,7 +5,8 @@
 #include "processor/runtime/flows/dataflow.h"
 #include "processor/runtime/sinks/coverage.h"
 
-/* The input bytes of one epoch, which bounds memory and the size of a commit. */
+/* The input bytes of one epoch, which bounds memory and the size of a commit. A topic's backlog
+ * may be read in larger epochs: see epoch_size.h. */
 enum { EPOCH_BYTES = 12 << 20, LEAST_EPOCH_BYTES = 2 << 20, EPOCHS_IN_STATE_MEMORY = 42 };
 
 /* Commits under way take many times their input, outside state.memory, so they shrink with it. */
@@ -26,9 +27,8 @@ static inline size_t epoch_budget(const Dataflow *dataflow) {
 typedef enum { LINGER_NEVER, LINGER_DURING_COMMIT, LINGER_TO_DEADLINE } Lingering;
 
 typedef struct {
-    int64_t started_us, deadline_us;  /* monotonic */
-    size_t bytes_left;                /* for sources that plan their work in advance */
-    size_t topic_bytes, output_bytes; /* at which the reading of topics ends; see stride.h */
+    int64_t started_us, deadline_us; /* monotonic */
+    size_t bytes_left;               /* for sources that plan their work in advance */
     bool catches_up; /* only stored rows are read, so that their readers get level */
     Lingering lingering;
     struct {

@@ -2,8 +2,8 @@
 
 #include "connectors/kafka/record_block.h"
 #include "processor/runtime/control/skips.h"
+#include "processor/runtime/epochs/pace.h"
 #include "processor/runtime/epochs/realtime.h"
-#include "processor/runtime/epochs/stride.h"
 #include "processor/runtime/flows/set_aside.h"
 
 #include <stdlib.h>
@@ -361,7 +361,7 @@ static ReadResult read_fetch(Reader *reader, Fetch *fetch, Worker *worker) {
 
 ReadResult reader_read(Reader *reader, const Epoch *epoch, Worker *worker) {
     const Dataflow *dataflow = reader->dataflow;
-    if (stride_is_spent(dataflow, epoch, worker))
+    if (pace_ends_reading(dataflow, epoch, worker))
         return READ_DONE;
     ReadResult most = READ_DONE;
     for (size_t i = 0; i < reader->fetch_count; i++) {
