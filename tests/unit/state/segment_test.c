@@ -288,3 +288,36 @@ Test(segment, refuses_an_oversized_batch_and_works_again_once_cleared) {
     cr_expect(segment_writer_is_full(writer));
     cr_expect(bytes_equal(seal(writer, 7), encode(rows)));
 }
+
+/* Returns the size of a segment of that one row, having read it back. */
+static size_t sealed_size(SegmentWriter *writer, const Type *schema, Bytes first, Bytes second) {
+    Vector *rows = vector_new(&arena, schema, 1);
+    rows->children[0]->bytes[0] = first;
+    rows->children[1]->bytes[0] = second;
+    Batch batch = rows_of(rows);
+    cr_assert(segment_writer_append(writer, &batch, &err));
+    Bytes stored = seal(writer, 7);
+    Segment read = decode(stored, (SegmentSchema){schema, ids}, all);
+    cr_assert(bytes_equal(read.batch.columns[0]->bytes[0], first));
+    cr_assert(bytes_equal(read.batch.columns[1]->bytes[0], second));
+    return stored.size;
+}
+
+Test(segment, noise_pauses_compression_of_its_own_column_only_for_a_while) {
+    enum { SIZE = 64 << 10, SEGMENTS = 20 };
+    const Type *schema = parse("STRUCT<a: BINARY, b: BINARY>");
+    SegmentWriter *writer = segment_writer_new(&arena, (SegmentSchema){schema, ids});
+    Bytes blank = {arena_zeroed(&arena, SIZE, 1), SIZE};
+    char *noise = arena_chars(&arena, SIZE);
+    Random random = random_seeded(1);
+    for (int i = 0; i < SEGMENTS; i++) {
+        for (size_t at = 0; at < SIZE; at++)
+            noise[at] = (char)random_next(&random);
+        cr_assert_lt(sealed_size(writer, schema, (Bytes){noise, SIZE}, blank), SIZE + SIZE / 10);
+    }
+    size_t size = sealed_size(writer, schema, blank, blank);
+    cr_assert_gt(size, SIZE);
+    for (int i = 0; i < SEGMENTS; i++)
+        size = sealed_size(writer, schema, blank, blank);
+    cr_assert_lt(size, SIZE / 10);
+}

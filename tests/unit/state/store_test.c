@@ -1,3 +1,4 @@
+#include "core/random.h"
 #include "core/wire.h"
 #include "tests/unit/state/store_fixture.h"
 
@@ -256,5 +257,23 @@ Test(store, opens_a_sound_file_that_ends_before_its_last_page) {
         commit();
         reopen_store();
         cr_expect_str_eq(scan(key_of(SPACE_CURSORS)), "kept");
+    }
+}
+
+/* From 4 MB on, a second thread starts the disk while the commit is written. */
+Test(store, a_large_commit_reads_back) {
+    enum { COUNT = 6, SIZE = 1 << 20 };
+    Random random = random_seeded(1);
+    char *noise = arena_chars(&arena, (size_t)COUNT * SIZE);
+    for (size_t i = 0; i < (size_t)COUNT * SIZE; i++)
+        noise[i] = (char)random_next(&random);
+    for (size_t i = 0; i < COUNT; i++)
+        changes_put(&changes, key_at(i), (Bytes){noise + i * SIZE, SIZE});
+    commit();
+    reopen_store();
+    for (size_t i = 0; i < COUNT; i++) {
+        Bytes value;
+        cr_assert(snapshot_get(snapshot, key_at(i), &value, &err), "%s", err.message);
+        cr_assert(bytes_equal(value, (Bytes){noise + i * SIZE, SIZE}));
     }
 }

@@ -146,3 +146,27 @@ Test(json_decoder, refuses_nesting_past_the_limit) {
     }
     arena_free(&arena);
 }
+
+Test(json_decoder, finds_an_escape_at_any_place_in_a_string) {
+    const char *escapes[][2] = {{"\\n", "\n"}, {"\\\"", "\""}, {"\\u00e9", "é"}, {"", ""}};
+    const int sizes_after[] = {0, 1, 15, 16, 33, 70};
+    Arena arena = {0};
+    const Type *type = type_from(&arena, "s STRING");
+    char plain[70];
+    memset(plain, 'a', sizeof plain);
+    for (int before = 0; before <= (int)sizeof plain; before++) {
+        for (size_t i = 0; i < COUNT_OF(escapes) * COUNT_OF(sizes_after); i++) {
+            const char **escape = escapes[i % COUNT_OF(escapes)];
+            int after = sizes_after[i / COUNT_OF(escapes)];
+            const char *text = arena_printf(&arena, "{\"s\":\"%.*s%s%.*s\"}", before, plain,
+                                            escape[0], after, plain);
+            const char *expected =
+                arena_printf(&arena, "%.*s%s%.*s", before, plain, escape[1], after, plain);
+            JsonDecoded decoded = decode_one(&arena, type, (JsonDecoderOptions){0}, bytes_of(text));
+            if (decoded.problem_count ||
+                !bytes_equal(decoded.values->children[0]->bytes[0], bytes_of(expected)))
+                cr_assert_fail("%s was misread", text);
+        }
+    }
+    arena_free(&arena);
+}
