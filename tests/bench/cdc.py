@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from bench.bids import PARTITIONS
 from bench.change_events import COLUMNS, SCHEMA, Avro, Changes, Json, send
-from bench.measure import Bench, Figure, Usage, measure_update
+from bench.measure import Bench, Figure, measure_update
 from bench.medallion import count_committed
 from bench.state import BUDGET_MB, expect_count
 from harness.kafka import Topic
 from harness.registry import OwnRegistry, Registry
+from harness.usage import Usage
 
 KEYS = 1_000_000
 EVENTS_FOR_EACH_KEY = 3

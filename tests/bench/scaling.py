@@ -3,7 +3,8 @@
 import statistics
 from collections.abc import Iterator
 
-from bench.measure import Bench, Figure, Usage, measure_update
+from bench.measure import Bench, Figure, measure_update
+from harness.usage import Usage
 from nexmark import weir
 from nexmark.events import PARTITIONS, Events
 from nexmark.queries import QUERIES, Query

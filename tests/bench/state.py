@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.files import input_folder, read_files, write_lines
-from bench.measure import Bench, Figure, Usage, measure_update, state_mb
+from bench.measure import Bench, Figure, measure_update, state_mb
 from harness.kafka import Topic
 from harness.pipeline import Pipeline
+from harness.usage import Usage
 from harness.waiting import PATIENCE_S
 
 BUDGET_MB = 256

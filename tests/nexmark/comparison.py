@@ -47,7 +47,7 @@ def compare(
     """Prints a row for each engine, and adds those that count to `results`, which may hold a saved
     one of Flink's. Returns whether all count."""
     if "flink" in results:
-        report.print_row(query, "flink", results["flink"], events.count, "(saved)")
+        report.print_row(query, "flink", results["flink"], "(saved)")
     all_count = True
     for name, engine in engines.items():
         if name == "spark" and query.key:
@@ -65,5 +65,5 @@ def compare(
         else:
             results[name] = result
             note = report.note_on(name, results)
-        report.print_row(query, name, result, events.count, note)
+        report.print_row(query, name, result, note)
     return all_count

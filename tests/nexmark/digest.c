@@ -44,11 +44,31 @@ static uint64_t hash_string(const char *text, size_t length) {
 }
 
 /* Every number in the results has few enough digits for a double to tell it apart. */
-static uint64_t hash_bare(const char *text, size_t length) {
+static bool parse_number(const char *text, size_t length, double *number) {
     char copy[64] = {0}, *end;
-    double number = strtod(memcpy(copy, text, length < sizeof copy ? length : 0), &end);
-    return length && end == copy + length ? hash('n', &number, sizeof number)
-                                          : hash('s', text, length);
+    *number = strtod(memcpy(copy, text, length < sizeof copy ? length : 0), &end);
+    return length && (size_t)(end - copy) == length;
+}
+
+static uint64_t hash_bare(const char *text, size_t length) {
+    double number;
+    return parse_number(text, length, &number) ? hash('n', &number, sizeof number)
+                                               : hash('s', text, length);
+}
+
+static bool is_word(const char *text, size_t length, const char *word) {
+    return length == strlen(word) && memcmp(text, word, length) == 0;
+}
+
+static uint64_t hash_literal(const char *text, size_t length) {
+    double number;
+    if (parse_number(text, length, &number))
+        return hash('n', &number, sizeof number);
+    if (is_word(text, length, "null"))
+        return 0;
+    if (!is_word(text, length, "true") && !is_word(text, length, "false"))
+        tool_fail("a record holds something that is no JSON value");
+    return hash('s', text, length);
 }
 
 /* Hashes the name or value at *at, and moves past it and the mark after it. Null gives zero. */
@@ -60,16 +80,13 @@ static uint64_t hash_token(const char **at, const char *end, char *mark) {
     if (p < end && *p == '"') { /* no generated text needs an escape */
         start = p + 1;
         p = memchr(start, '"', (size_t)(end - start));
-        if (!p) {
-            *mark = 0;
-            return 0;
-        }
+        if (!p)
+            tool_fail("a record holds a string with no end");
         result = hash_string(start, (size_t)(p++ - start));
     } else {
         for (start = p; p < end && *p != ',' && *p != '}' && !isspace((unsigned char)*p);)
             p++;
-        bool is_null = p - start == 4 && memcmp(start, "null", 4) == 0;
-        result = is_null ? 0 : hash_bare(start, (size_t)(p - start));
+        result = hash_literal(start, (size_t)(p - start));
     }
     while (p < end && isspace((unsigned char)*p))
         p++;
@@ -80,8 +97,11 @@ static uint64_t hash_token(const char **at, const char *end, char *mark) {
 
 /* Keys leave names out, since Weir writes a one-column key as plain text and Flink as JSON. */
 static uint64_t hash_record(const char *text, size_t length, bool is_key) {
-    if (length == 0 || text[0] != '{')
-        return is_key && length ? mix(hash_bare(text, length)) : 1;
+    bool is_object = length && text[0] == '{';
+    if (is_key && !is_object)
+        return length ? mix(hash_bare(text, length)) : 0;
+    if (!is_object)
+        tool_fail("a record is not a JSON object");
     const char *at = text + 1, *end = text + length;
     uint64_t sum = 0;
     char colon, mark;
@@ -90,7 +110,9 @@ static uint64_t hash_record(const char *text, size_t length, bool is_key) {
         if (value)
             sum += mix(is_key ? value : value + 3 * name);
     } while (colon == ':' && mark == ',');
-    return colon == ':' && mark == '}' && at == end ? sum : 1; /* 1 stands for broken JSON */
+    if (colon != ':' || mark != '}' || at != end)
+        tool_fail("a record holds broken JSON");
+    return sum;
 }
 
 static Slot *find(uint64_t key) {
@@ -121,9 +143,9 @@ static void upsert(uint64_t key, uint64_t row) {
 /* A key that moves between partitions is two rows, and so a mismatch. */
 static void upsert_record(const rd_kafka_message_t *record) {
     uint64_t key = hash((uint64_t)record->partition + 1, record->key, record->key_len) | 1;
-    uint64_t row = hash_record(record->payload, record->len, false) +
-                   5 * hash_record(record->key, record->key_len, true);
-    upsert(key, record->payload ? mix(row) | 1 : 0);
+    uint64_t row = 5 * hash_record(record->key, record->key_len, true);
+    upsert(key,
+           record->payload ? mix(row + hash_record(record->payload, record->len, false)) | 1 : 0);
 }
 
 int main(int count, char **arguments) {

@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from bench.measure import measure_process
 from harness.pipeline import Process, properties_text
+from harness.usage import measure_process
 from nexmark.trial import Result, expect_success
 
 OPENED_PACKAGES = (
@@ -67,4 +67,4 @@ class Program:
         )
         expect_success(process, usage)
         wall_s, cpu_s, jit_s = map(float, process.stdout.splitlines()[-1].split())
-        return Result(wall_s, cpu_s, usage.peak_resident_mib, jit_s)
+        return Result(wall_s, cpu_s, usage.peak_resident_mb, jit_s)

@@ -14,15 +14,14 @@ class Ratio(NamedTuple):
 
     wall: float
     cpu: float
-    rss: float
 
     def __str__(self) -> str:
-        return f"wall {self.wall:.2f}x, CPU {self.cpu:.2f}x, RSS {self.rss:.2f}x"
+        return f"wall {self.wall:.2f}x, CPU {self.cpu:.2f}x"
 
 
 def ratio(engine: str, results: Results) -> Ratio:
     other, weir = results[engine], results["weir"]
-    return Ratio(other.wall_s / weir.wall_s, other.cpu_s / weir.cpu_s, other.rss_mb / weir.rss_mb)
+    return Ratio(other.wall_s / weir.wall_s, other.cpu_s / weir.cpu_s)
 
 
 def mean_ratio(engine: str, queries: list[Results]) -> Ratio:
@@ -42,16 +41,16 @@ def note_on(engine: str, results: Results) -> str:
 def print_heading() -> None:
     print(
         f"{'query':<10}{'engine':<7}{'wall s':>8}{'CPU s':>8}{'JIT s':>7}{'RSS MB':>8}"
-        f"{'events/s':>12}{'rows':>11}  {'digest':<16}  Flink / Weir",
+        f"{'rows':>11}  {'digest':<16}  Flink / Weir",
         flush=True,
     )
 
 
-def print_row(query: Query, engine: str, result: Result, events: int, note: str) -> None:
+def print_row(query: Query, engine: str, result: Result, note: str) -> None:
     jit = f"{result.jit_s:.1f}" if result.jit_s else "-"
     row = (
         f"{query.name:<10}{engine:<7}{result.wall_s:8.2f}{result.cpu_s:8.2f}{jit:>7}"
-        f"{result.rss_mb:8.0f}{events / result.wall_s:12,.0f}{result.rows:11,}  {result.digest}"
+        f"{result.rss_mb:8.0f}{result.rows:11,}  {result.digest}"
     )
     print(f"{row}  {note}".rstrip(), flush=True)
 

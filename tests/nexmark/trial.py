@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import Usage
 from harness.kafka import Topic
 from harness.pipeline import Process
+from harness.usage import Usage
 from nexmark.events import Events
 from nexmark.queries import Query
 

@@ -4,9 +4,9 @@ import re
 from contextlib import closing
 from pathlib import Path
 
-from bench.measure import measure_process
 from harness.kafka import Topic
 from harness.pipeline import Pipeline, Process
+from harness.usage import measure_process
 from nexmark.events import PARTITIONS, SCHEMAS, Events
 from nexmark.queries import Query
 from nexmark.trial import Result, Trial, expect_success
@@ -47,5 +47,5 @@ def run(binary: Path, trial: Trial) -> Result:
         process, usage = measure_process(lambda: pipeline.spawn_run(environment={"TZ": "UTC"}))
     expect_success(process, usage)
     return Result(
-        usage.wall_s, usage.cpu_s, usage.peak_resident_mib, anonymous_mb=usage.peak_anonymous_mb
+        usage.wall_s, usage.cpu_s, usage.peak_resident_mb, anonymous_mb=usage.peak_anonymous_mb
     )
