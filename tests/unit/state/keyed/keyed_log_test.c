@@ -45,36 +45,36 @@ static KeyedList open_list(void) {
     return keyed_list_open(shard(0), bytes_of("k"), key_hash(bytes_of("k")));
 }
 
-static void put_item(char number) {
+static void put_item(uint64_t number) {
     KeyedList list = open_list();
-    keyed_list_put(&list, (Bytes){&number, 1}, noise((uint64_t)number, ITEM_SIZE));
+    keyed_list_put(&list, (Bytes){&(char){(char)number}, 1}, noise(number, ITEM_SIZE));
 }
 
 static void save_a_nearly_full_node(void) {
     restart(NO_LIMIT);
-    for (char number = 0; number < ITEM_COUNT; number++)
+    for (uint64_t number = 0; number < ITEM_COUNT; number++)
         put_item(number);
     cr_assert_gt(bytes_added_by_a_save(), (size_t)ITEM_COUNT * ITEM_SIZE);
     cr_assert_eq(keyed_state_usage(state).entry_count, 1);
 }
 
-static void require_items(char count) {
+static void require_items(uint64_t count) {
     KeyedList list = open_list();
-    REQUIRE(keyed_list_count(&list) == (uint64_t)count);
-    for (char number = 0; number < count; number++) {
+    REQUIRE(keyed_list_count(&list) == count);
+    for (uint64_t number = 0; number < count; number++) {
         Bytes value;
-        REQUIRE(keyed_list_get(&list, (Bytes){&number, 1}, &value));
-        REQUIRE(bytes_equal(value, noise((uint64_t)number, ITEM_SIZE)));
+        REQUIRE(keyed_list_get(&list, (Bytes){&(char){(char)number}, 1}, &value));
+        REQUIRE(bytes_equal(value, noise(number, ITEM_SIZE)));
     }
 }
 
 Test(keyed_log, an_append_to_a_list_saves_only_the_end_of_its_node) {
     save_a_nearly_full_node();
-    for (char number = ITEM_COUNT; number < ITEM_COUNT + 2; number++) {
+    for (uint64_t number = ITEM_COUNT; number < ITEM_COUNT + 2; number++) {
         put_item(number);
         cr_assert_lt(bytes_added_by_a_save(), SMALL_SAVE_BYTES);
         restart(NO_LIMIT);
-        require_items((char)(number + 1));
+        require_items(number + 1);
     }
 }
 
