@@ -3,12 +3,14 @@
 import functools
 import itertools
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
+from harness.kafka import Record
 from harness.pipeline import Pipeline
 from nexmark import weir
 from nexmark.digest import digest_of
@@ -19,6 +21,8 @@ TOOLS = Path(__file__).parents[2] / "build" / "release"
 EVENTS = 100_000  # with fewer, the first half may end no session of q11
 # Each is reached only once a commit has stored output, and with it state.
 STEPS = ("mid-send", "before-kafka-commit", "after-kafka-commit")
+# Every second workload first commits at these events, so that its state is changes upon changes.
+EARLIER_COMMITS = (5_000, 10_000, 15_000)
 
 
 @pytest.fixture(scope="module")
@@ -33,15 +37,21 @@ def events(kafka):
 def first_halves(request, kafka, events, tmp_path_factory):
     """Each workload's pipeline and output, after a run on half of the events. The rest follow."""
     binary, halves = request.config.getoption("--weir"), {}
-    events.send_until(EVENTS // 2)
     with ExitStack() as stack:
-        for query, step in zip(QUERIES.values(), itertools.cycle(STEPS)):
+        for query in QUERIES.values():
             pipeline = Pipeline(binary, kafka, tmp_path_factory.mktemp(query.name))
             stack.enter_context(closing(pipeline))
             output = kafka.new_topic(PARTITIONS)
             weir.set_up(pipeline, query, events, output)
-            pipeline.spawn_run(environment={"WEIR_CRASH_AT": f"{step}:1"}).child.wait(60)
             halves[query.name] = pipeline, output
+        pipelines = [pipeline for pipeline, _ in halves.values()]
+        for end in EARLIER_COMMITS:
+            events.send_until(end)
+            for pipeline in pipelines[1::2]:
+                pipeline.run()
+        events.send_until(EVENTS // 2)
+        for pipeline, step in zip(pipelines, itertools.cycle(STEPS)):
+            pipeline.spawn_run(environment={"WEIR_CRASH_AT": f"{step}:1"}).child.wait(60)
         events.send_rest()
         yield halves
 
@@ -51,7 +61,7 @@ def test_a_workload_killed_halfway_gives_the_rows_of_one_run(
     kafka, pipeline, events, first_halves, name
 ):
     query, (killed, killed_output) = QUERIES[name], first_halves[name]
-    killed.processes[0].expect_exit(-signal.SIGKILL)
+    killed.processes[-1].expect_exit(-signal.SIGKILL)
     whole_output = kafka.new_topic(PARTITIONS)
     weir.set_up(pipeline, query, events, whole_output)
     resumed, whole = killed.spawn_run(), pipeline.spawn_run()
@@ -67,3 +77,12 @@ def test_a_workload_killed_halfway_gives_the_rows_of_one_run(
     assert (actual.rows, actual.hash) == (expected.rows, expected.hash)
     killed_output.delete()
     whole_output.delete()
+
+
+@pytest.mark.parametrize("value", [b"", b"[1]", b'{"a":1', b'{"a":"b}', b'{"a":}', b'{"a":1}x'])
+def test_the_digest_fails_on_broken_json(kafka, capfd, value):
+    topic = kafka.new_topic(PARTITIONS)
+    topic.send([Record(value)])
+    with pytest.raises(subprocess.CalledProcessError):
+        digest_of(TOOLS, topic)
+    assert "nexmark_digest: a record " in capfd.readouterr().err
