@@ -21,6 +21,8 @@ ARTIFACTS = [
     ("org.apache.kafka", "kafka-tools", VERSION),
     ("org.slf4j", "slf4j-simple", "1.7.36"),
 ]
+# A short-lived JVM never repays its second compiler, which takes the cores from Weir.
+QUICK_JIT = "-XX:TieredStopAtLevel=1"
 CLUSTER_ID = "d2Vpci1jaGVja3MtMDAwMQ"
 
 SETTINGS = {

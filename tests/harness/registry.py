@@ -15,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Self
 
-from harness.broker import CACHE, free_addresses
+from harness.broker import CACHE, QUICK_JIT, free_addresses
 from harness.kafka import is_loopback
 from harness.security import Identity
 from harness.waiting import wait_until
@@ -91,7 +91,7 @@ class OwnRegistry(Registry):
 
     def __enter__(self) -> Self:
         host, port = self.address.split(":")
-        options = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        options = ["-Xmx512m", "-XX:+UseSerialGC", QUICK_JIT]
         options += [f"-Dquarkus.http.host={host}", f"-Dquarkus.http.port={port}"]
         command = ["java", *options, "-jar", str(runner_jar())]
         self.folder = Path(tempfile.mkdtemp(prefix="registry-"))

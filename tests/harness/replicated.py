@@ -8,7 +8,7 @@ from typing import Self
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, PartitionMetadata  # type: ignore[attr-defined]
 
-from harness.broker import Broker, class_path, free_addresses
+from harness.broker import QUICK_JIT, Broker, class_path, free_addresses
 
 NODE_IDS = (1, 2, 3)
 TRANSACTION_TOPIC = "__transaction_state"
@@ -16,7 +16,7 @@ TRANSACTION_TOPIC = "__transaction_state"
 JAVA_OPTIONS = (
     "-Xms128m",
     "-Xmx384m",
-    "-XX:TieredStopAtLevel=1",  # a node that lives for a minute never repays the other compiler
+    QUICK_JIT,
     "-XX:-UsePerfData",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.broker import Broker
+from harness.broker import QUICK_JIT, Broker
 from harness.kafka import Cluster
 from harness.pipeline import Pipeline
 from harness.registry import OwnRegistry, Registry, RegistryProxy
@@ -35,8 +35,7 @@ def broker(request):
     if os.environ.get("WEIR_TEST_BROKER"):
         pytest.skip("needs control of the broker, and WEIR_TEST_BROKER names another")
     settings = request.getfixturevalue("certificates").broker_settings() | QUICK_HOUSEKEEPING
-    # The quick compiler alone starts sooner, and leaves the cores to Weir.
-    with Broker(("PLAINTEXT", "SSL", "SASL_SSL"), settings, ("-XX:TieredStopAtLevel=1",)) as own:
+    with Broker(("PLAINTEXT", "SSL", "SASL_SSL"), settings, (QUICK_JIT,)) as own:
         yield own
 
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, QueryBuilder
 
-from harness.broker import Broker
+from harness.broker import QUICK_JIT, Broker
 from harness.instances import Instances
 from harness.kafka import Cluster, Topic
 from releases.saved import Manifest, releases, unpack
@@ -63,9 +63,8 @@ def upgrade(request, tmp_path_factory):
     root, elsewhere = tmp_path_factory.mktemp("resumed"), tmp_path_factory.mktemp("fresh")
     manifest = unpack(request.param, root)
     with ExitStack() as stack:
-        quick = ("-XX:TieredStopAtLevel=1",)
         kafka = Cluster(
-            stack.enter_context(Broker(java_options=quick, saved=root / "broker")).address
+            stack.enter_context(Broker(java_options=(QUICK_JIT,), saved=root / "broker")).address
         )
         resumed = stack.enter_context(Site(binary, kafka, root, manifest.definitions))
         fresh = stack.enter_context(
@@ -200,17 +199,19 @@ def test_webhooks_get_the_unsent_messages_and_the_rest(upgrade, name):
         assert found, webhook
         if kind == "alerts":
             statuses = [message["_alert_status"] for message in found]
-            assert statuses == ["firing", "resolved"] * max(len(statuses) // 2, 1)
+            assert statuses == ["firing", "resolved"]
         else:
             expected = bodies(upgrade.fresh.posts("machine"), webhook)
             assert standing_rows(found) == standing_rows(expected), webhook
 
 
 def test_exports_go_on_from_their_last_version(upgrade):
+    only_added_to = []
     for table, earlier in upgrade.exported.items():
         delta = DeltaTable(delta_folder(upgrade.resumed, table))
         before, after = upgrade.opened["machine"][table], upgrade.final["machine"][table]
         if set(before) <= set(after):
+            only_added_to.append(table)
             assert earlier < set(delta.file_uris()), "rows were only added, yet files were replaced"
         found = pa.table(QueryBuilder().register("t", delta).execute("SELECT * FROM t").read_all())
         rows = (
@@ -218,3 +219,4 @@ def test_exports_go_on_from_their_last_version(upgrade):
             for row in found.to_pylist()
         )
         assert sorted(rows) == after
+    assert only_added_to, "no export had its files checked"

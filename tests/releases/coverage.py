@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from releases.saved import FOLDER
+from releases.saved import FOLDER, Manifest
+from releases.site import Site
 
 STATE_SOURCE = FOLDER.parents[1] / "state"
 READ_ONLY_UNLOCKED, CURSOR_NEXT = 0x20000 | 0x400000, 8
+# These last only from one command to the next, or need a token that an error has named.
+NEVER_SAVED = {"PART_RESTORED", "PART_REBUILDS", "PART_SKIP_USES"}
 
 
 class Value(ctypes.Structure):
@@ -36,8 +39,11 @@ def keys_of(store: Path) -> Iterator[bytes]:
 
 def constants(source: str, prefix: str) -> dict[int, str]:
     """From the C source, so that a new kind of record is missed until the pipeline makes one."""
-    found = re.findall(rf"({prefix}\w+) = (\d+)", (STATE_SOURCE / source).read_text())
-    return {int(number): name for name, number in found}
+    text = (STATE_SOURCE / source).read_text()
+    numbers = dict(re.findall(rf"\b({prefix}\w+) = (\d+)\b", text))
+    if unnumbered := set(re.findall(rf"\b{prefix}\w+", text)) - set(numbers):
+        raise SystemExit(f"In state/{source}, {sorted(unnumbered)} need a number written out.")
+    return {int(number): name for name, number in numbers.items()}
 
 
 def missing_kinds(stores: Iterable[Path]) -> set[str]:
@@ -57,3 +63,19 @@ def missing_kinds(stores: Iterable[Path]) -> set[str]:
         elif space == "SPACE_SEGMENTS" and len(numbers) == 4 and numbers[2]:
             missing.discard("marks" if numbers[2] == 2**64 - 1 else "compacted parts")
     return missing
+
+
+def check_coverage(site: Site, manifest: Manifest) -> None:
+    machine = [site.pipelines["machine"].state]
+    shards = [data.parent for data in site.pipelines["cluster"].scratch.glob("state-0/**/data.mdb")]
+    absent = {
+        "machine": missing_kinds(machine) - NEVER_SAVED - {"SPACE_REPLICA", "PART_CLUSTER"},
+        "cluster": missing_kinds(shards) - NEVER_SAVED - {"PART_SKIPS"},
+    }
+    for name, kinds in absent.items():
+        results = manifest.results[name]
+        kinds |= {f"rows of {label}" for label, rows in results.items() if not rows}
+        if len(site.output_topic(name, "all_orders").visible_records()) >= len(results["orders"]):
+            kinds.add("unsent output")
+    if any(absent.values()):
+        raise SystemExit(f"The state lacks {absent}. Make the pipelines in {FOLDER} store that.")

@@ -93,7 +93,7 @@ def pack(release: Path, manifest: Manifest, root: Path, paths: Iterable[Path]) -
 
     (root / MANIFEST).write_text(json.dumps(asdict(manifest)))
     release.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(release / ARCHIVE, "w:xz") as archive:
+    with tarfile.open(release / ARCHIVE, "x:xz") as archive:
         for path in [root / MANIFEST, *paths]:
             archive.add(path, str(path.relative_to(root)), filter=without_owner)
     return release / ARCHIVE

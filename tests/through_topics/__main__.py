@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from conformance.check import Weir
-from harness.broker import Broker
+from harness.broker import QUICK_JIT, Broker
 from harness.kafka import Cluster
 from through_topics.cases import Case, load
 from through_topics.sql_text import LeftOut
@@ -33,7 +33,7 @@ def kafka_address() -> Iterator[str]:
         yield address
     else:
         # The quick compiler alone starts sooner, and leaves the cores to Weir.
-        with Broker(java_options=("-XX:TieredStopAtLevel=1",)) as broker:
+        with Broker(java_options=(QUICK_JIT,)) as broker:
             yield broker.address
 
 

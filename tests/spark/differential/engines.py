@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
+from harness.broker import QUICK_JIT
 from spark.differential.table import ROWS, Table
 
 JAVA_SOURCE = Path(__file__).with_name("Evaluator.java")
@@ -124,7 +125,7 @@ class Spark(Engine):
             [
                 "java",
                 *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in opened),
-                *("-Xmx2g", "-Xss16m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+                *("-Xmx2g", "-Xss16m", "-XX:+UseSerialGC", QUICK_JIT),
                 *("-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"),
                 f"-Dlog4j2.configurationFile={JAVA_SOURCE.with_name('log4j2.properties')}",
                 *("-cp", f"{jars}/*", str(JAVA_SOURCE)),
