@@ -23,7 +23,7 @@ install_printed(weir.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d com
 install(DIRECTORY deploy/monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/weir)
 install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system)
 install(FILES ${notices} DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL
         PATTERN .weir EXCLUDE)
 

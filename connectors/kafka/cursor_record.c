@@ -60,7 +60,8 @@ bool cursor_record_read(Bytes value, const TopicWriterSpec *spec, SinkCursor *cu
                   "the cursor of \"%s\" in topic \"%s\" has format %" JSON_INTEGER_FORMAT
                   ", and this Weir reads format %d",
                   spec->topic, spec->commits_topic, format, CURSOR_FORMAT);
-        return error_hint(err, "Run the newer Weir that wrote it.");
+        return error_hint(
+            err, "Run the newer Weir that wrote it, or see \"Going back\" in docs/upgrading.md.");
     }
     error_set(err, "KAFKA_CURSOR_DAMAGED", NO_POS,
               "the latest record with key \"%s\" in topic \"%s\" is not a cursor", spec->topic,

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from harness.kafka import Topic
 from harness.receiver import Receiver
 
 PAGE = "CREATE FLOW page AS INSERT INTO webhooks.hook BY NAME SELECT * FROM STREAM bronze;"
@@ -63,6 +64,17 @@ def test_one_command_resumes_with_each_row_once(kafka, pipeline, source, sink, r
 
     assert pipeline.ids("bronze") == sink.ids() == alerts(receiver) == list(range(321))
     assert latest_values(keyed) == [{"hundred": 3, "n": 21}]
+
+
+def test_a_restore_warns_if_the_commits_topic_is_gone(kafka, pipeline, source, sink):
+    source.send_ids(range(10))
+    pipeline.run()
+    back_up(pipeline)
+    lose_disk(pipeline, restores=True)
+    Topic(kafka, f"{pipeline.name}.weir-commits").delete()
+
+    assert "OUTPUT_UNCERTAIN" in pipeline.run().stderr
+    assert sink.ids() == list(range(10))
 
 
 def test_a_kill_while_resuming_doubles_nothing(pipeline, source, sink):

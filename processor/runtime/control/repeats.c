@@ -223,11 +223,23 @@ static void warn_of_dead_letters(const Dataflow *dataflow) {
     }
 }
 
+static void warn_of_lost_cursors(Update *update) {
+    for (size_t i = 0; i < update->sinks.count; i++)
+        if (update->sinks.items[i]->status.lacked_cursor)
+            warn_of_uncertain_output(
+                update,
+                "the commits topic does not say what topic %s has had since the backup, so it may "
+                "get rows again, and keys that it got since are not repaired",
+                update->sinks.items[i]->outbox.name);
+}
+
 bool repeats_plan(Dataflow *dataflow, Snapshot *snapshot, Error *err) {
     Doubt doubt = {0};
     bool ok = find_doubt(dataflow, snapshot, &doubt, err);
-    if (doubt.is_restored)
+    if (doubt.is_restored) {
         stored_restore_set_pending(&dataflow->update->changes, false);
+        warn_of_lost_cursors(dataflow->update);
+    }
     for (size_t i = 0; ok && i < dataflow->flow_count; i++) {
         const Flow *flow = &dataflow->flows[i];
         SinkFlows sink = sink_flows_from(dataflow, flow);

@@ -153,6 +153,7 @@ static void set_covers(Sender *sender, Bytes covers) {
 /* Kafka's cursor must stay as it is until the store has recorded what follows from it. */
 static void plan_takeover(Sender *sender, const SinkCursor *found) {
     sender->taken_from = *found;
+    sender->taken_from.exists = true; /* even if Kafka has none */
     if (sender->spec.choice == SINKS_SUPPRESS)
         sender->cursor.next_block = sender->spec.outbox.end;
     pthread_mutex_lock(&sender->mutex);
@@ -160,9 +161,16 @@ static void plan_takeover(Sender *sender, const SinkCursor *found) {
     pthread_mutex_unlock(&sender->mutex);
 }
 
-static bool is_same_cursor(const SinkCursor *a, const SinkCursor *b) {
-    return a->exists && b->exists && a->next_block == b->next_block && a->chain == b->chain &&
-           strcmp(a->store_id, b->store_id) == 0;
+static bool is_taken_over(const Sender *sender, const SinkCursor *found) {
+    const SinkCursor *taken = &sender->taken_from;
+    return taken->exists && found->next_block == taken->next_block &&
+           found->chain == taken->chain && strcmp(found->store_id, taken->store_id) == 0;
+}
+
+static void note_lost_cursor(Sender *sender) {
+    pthread_mutex_lock(&sender->mutex);
+    sender->status.lacked_cursor = true;
+    pthread_mutex_unlock(&sender->mutex);
 }
 
 /* Opens a writer, and learns from Kafka where to go on. */
@@ -175,7 +183,7 @@ static bool connect_writer(Sender *sender, bool is_first, Error *err) {
     if (!found.exists)
         found = (SinkCursor){0};
     set_covers(sender, buffer_view(&sender->found_covers));
-    if (is_same_cursor(&found, &sender->taken_from))
+    if (is_taken_over(sender, &found))
         return true;
     Outbox outbox = durable_outbox(sender);
     uint64_t first = sender->cursor.next_block;
@@ -191,6 +199,14 @@ static bool connect_writer(Sender *sender, bool is_first, Error *err) {
     if (!agrees && (!may_adopt || error_is(err, "CORRUPT_STATE") ||
                     !find_boundary(sender, &outbox, first, &boundary, err)))
         return false;
+    /* Nothing then says what the topic has had since this state, which may be an old copy. */
+    if (may_adopt && !found.exists && outbox.end) {
+        if (sender->spec.choice) {
+            plan_takeover(sender, &found);
+            return true;
+        }
+        note_lost_cursor(sender);
+    }
 
     sender->taken_from.exists = false;
     sender->cursor.next_block = agrees ? found.next_block : first;

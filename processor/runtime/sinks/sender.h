@@ -30,8 +30,9 @@ typedef enum { SENDER_STARTING, SENDER_RUNNING, SENDER_FAILED } SenderState;
 typedef struct {
     SenderState state;
     bool has_started; /* it has been running, even if it has failed since */
-    bool
-        is_behind_topic; /* it has found such output, and waits for a new block to take over with */
+    /* It has found such output, and waits for a new block to take over with. */
+    bool is_behind_topic;
+    bool lacked_cursor; /* the outbox has had output, and Kafka no longer said how much */
     uint64_t sent_blocks, sent_bytes; /* comparable with the outbox's end and byte_count */
     int64_t waiting_since_us;         /* when it last made progress; 0 while it has nothing to do */
     size_t record_limit;              /* these two are known once it is running */

@@ -180,6 +180,20 @@ Test(repeats, a_keyed_topic_loses_the_keys_that_the_restored_table_never_gets) {
     expect_ids_once("out", 7);
 }
 
+Test(repeats, a_keyed_topic_is_repaired_after_a_restore_though_the_commits_topic_is_gone) {
+    publish_sums(BRONZE SILVER("") SUMS("HAVING sum(id) BETWEEN 2 AND 6"));
+    ASSERT_RUNS(driver);
+    driver_back_up_state(driver);
+    feed_ids(0, 4, 5);
+    ASSERT_RUNS(driver);
+    driver_restore_state(driver);
+    memory_broker_delete_topic(driver_broker(driver), "test.weir-commits");
+    feed_ids(0, 6, 7);
+    RUN(RUN_DONE, .sinks = SINKS_RESEND);
+    EXPECT_ROWS(driver, "SELECT * FROM sums", "");
+    expect_topic_equals_sums();
+}
+
 Test(repeats, a_keyed_topic_is_repaired_after_a_lost_disk_with_either_choice) {
     publish_sums(BRONZE SILVER("") SUMS(""));
     ASSERT_RUNS(driver);
