@@ -54,7 +54,7 @@ def test_status_shows_no_lag_for_rows_that_come_from_no_source(pipeline):
     """
     pipeline.run()
     flows = status(pipeline)[1:]
-    assert [[source["lag"] for source in flow["inputs"]] for flow in flows] == [[0], [0]]
+    assert [[source["lag"] for source in flow["inputs"]] for flow in flows] == [[], [0]]
 
 
 def test_status_does_not_wait_long_for_a_broker_that_is_down(pipeline, source, broker):
