@@ -14,11 +14,12 @@ struct AdminCall {
     rd_kafka_resp_err_t (*read)(AdminCall *call, rd_kafka_event_t *reply);
     const void *input;
     void *output;
-    int wait_ms;         /* 0 for CLIENT_REQUEST_MS. Otherwise the request outlives the wait */
-    const char *detail;  /* `read` may point this into the reply */
-    bool only_checks;    /* the cluster says whether it would do it */
-    bool topic_is_new;   /* so a broker that does not know it soon will */
-    bool needs_metadata; /* so leaders are looked up afresh before another attempt */
+    int wait_ms;           /* 0 for CLIENT_REQUEST_MS. Otherwise the request outlives the wait */
+    const char *detail;    /* `read` may point this into the reply */
+    bool only_checks;      /* the cluster says whether it would do it */
+    bool topic_is_new;     /* so a broker that does not know it soon will */
+    bool topic_may_be_new; /* likewise, but only for NEW_TOPIC_WAIT_MS */
+    bool needs_metadata;   /* so leaders are looked up afresh before another attempt */
 };
 
 /* A cluster that is coming back names no broker at first, and librdkafka would not ask again. */
@@ -82,7 +83,10 @@ static bool run(Client *client, AdminCall *call, Error *err) {
             wait_succeeded(&wait);
             code = call->read(call, reply);
         }
-        bool retries = may_succeed_later(call, code, is_first);
+        bool may_appear = call->topic_may_be_new &&
+                          code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
+                          client_now_ms() - wait.started_ms < NEW_TOPIC_WAIT_MS;
+        bool retries = may_appear || may_succeed_later(call, code, is_first);
         if (code && !retries)
             kafka_request_failed(&call->request, code, call->detail, "KAFKA_ERROR", err);
         rd_kafka_event_destroy(reply);
@@ -212,7 +216,8 @@ bool admin_config(Client *client, Arena *arena, const char *topic, TopicConfig *
     AdminCall call = {.request = {"read the settings of", "topic", topic, "DescribeConfigs"},
                       .send = send_config,
                       .read = read_config,
-                      .output = &(ConfigAnswer){arena, config}};
+                      .output = &(ConfigAnswer){arena, config},
+                      .topic_may_be_new = true};
     return run(client, &call, err);
 }
 

@@ -8,6 +8,9 @@
 
 #include <pthread.h>
 
+/* A broker may hear of a new topic after the one that made it. */
+enum { NEW_TOPIC_WAIT_MS = 3000 };
+
 enum {
     CLIENT_OUTAGE_MS = 5000,   /* how long a call waits when no broker can be reached */
     CLIENT_REQUEST_MS = 30000, /* and when one can */

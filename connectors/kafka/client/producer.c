@@ -18,7 +18,6 @@ enum {
     ROUND_MAX_BYTES = 4 << 20,
     STICKY_BYTES = 64 << 10, /* records with no key stay on one partition for this long */
     TOPIC_REFRESH_MS = 5000,
-    NEW_TOPIC_WAIT_MS = 3000, /* a broker may hear of a new topic after the one that made it */
 };
 
 typedef struct {
