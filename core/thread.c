@@ -1,6 +1,8 @@
 #include "core/thread.h"
 
-#include "core/base.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { STACK_BYTES = 16 << 20 };
 
@@ -9,7 +11,14 @@ pthread_t thread_start(const char *name, void *(*run)(void *argument), void *arg
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    ASSERT(pthread_create(&thread, &attributes, run, argument) == 0);
+    int code = pthread_create(&thread, &attributes, run, argument);
+    if (code) {
+        fprintf(stderr,
+                "weir: cannot start the thread %s: %s\n"
+                "hint: Raise the limit on processes or on memory, or lower \"threads\".\n",
+                name, strerror(code));
+        abort();
+    }
     pthread_attr_destroy(&attributes);
     pthread_setname_np(thread, name);
     return thread;
