@@ -278,6 +278,8 @@ void pipeline_settings_load(Loader *loader) {
         if (key_after(entry->option.key, "kafka.") &&
             (entry->state == ENTRY_BROKEN || loader->diagnostics->error_count > earlier_errors))
             kafka_is_whole = false;
+        if (key_after(entry->option.key, "kafka.") && entry->is_incomplete)
+            loader->settings->unset_kafka_key = entry->option.key;
     }
     loader->settings->environment = loader->request->environment;
     externals_check(loader);

@@ -141,9 +141,10 @@ typedef struct {
     Options secrets;         /* without "secrets." */
     HttpSettings http;
     bool logs_json;
-    bool reads_only_tables; /* for a guest's query: no topic, file or other system is opened */
-    bool identity_is_unset; /* offline, `id` or `state_dir` lacks a variable or file */
-    bool is_test;           /* every source starts at its beginning */
+    bool reads_only_tables;      /* for a guest's query: no topic, file or other system is opened */
+    bool identity_is_unset;      /* offline, `id` or `state_dir` lacks a variable or file */
+    const char *unset_kafka_key; /* offline, one that lacks a variable or file; or NULL */
+    bool is_test;                /* every source starts at its beginning */
     Options
         given_columns; /* for a test: relations as it names them, and their rows' columns as DDL */
     Options stand_ins; /* for a test: tables by qualified name, and the queries that feed them */

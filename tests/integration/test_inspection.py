@@ -66,6 +66,13 @@ def test_status_does_not_wait_long_for_a_broker_that_is_down(pipeline, source, b
     assert "did not answer" in flow["inputs"][0]["lag_unknown"]
 
 
+def test_status_does_not_ask_kafka_with_a_setting_that_is_missing(pipeline, source):
+    pipeline.run()
+    pipeline.settings["kafka.client.id"] = "${env:A_VARIABLE_THAT_IS_NOT_SET}"
+    reason = status(pipeline)[1]["inputs"][0]["lag_unknown"]
+    assert reason == '"kafka.client.id" lacks its environment variable or file'
+
+
 def test_a_query_reads_topics_up_to_their_ends(pipeline, source, sink):
     source.send_ids(range(5000))
     pipeline.run()

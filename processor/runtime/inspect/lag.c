@@ -134,8 +134,12 @@ static void measure(PipelineReport *report, Asking *asking, bool offline, InputR
     RelationKind kind = input->leaf ? input->leaf->relation->kind : RELATION_TABLE;
     if (kind != RELATION_FILES && kind != RELATION_TOPIC && kind != RELATION_KAFKA)
         return;
+    const char *unset_key = asking->brokers.reporter->settings->unset_kafka_key;
     if (kind != RELATION_FILES && offline)
         input->lag_unknown = "Kafka was not asked";
+    else if (kind != RELATION_FILES && unset_key)
+        input->lag_unknown =
+            arena_printf(report->arena, "\"%s\" lacks its environment variable or file", unset_key);
     else if (kind == RELATION_FILES
                  ? !count_unread_files(report->arena, asking->brokers.reporter->host, input, &err)
                  : !count_unread_records(report->arena, &asking->brokers, input, &err))
