@@ -32,10 +32,12 @@ bool store_check(const Store *store, int code, Error *err) {
     case ENOSPC:
     case EDQUOT:
     case EFBIG:
-    case EIO: /* how LMDB reports a short write */
+    case EIO:       /* how LMDB reports a short write */
+    case MDB_PANIC: /* what every thread gets once the write of a meta page has failed */
     case MDB_MAP_FULL:
-        error_set(err, "DISK_FULL", NO_POS, "cannot write to the state folder \"%s\": %s",
-                  store->folder, code == EIO ? "the disk is full or failing" : mdb_strerror(code));
+        error_set(
+            err, "DISK_FULL", NO_POS, "cannot write to the state folder \"%s\": %s", store->folder,
+            code == EIO || code == MDB_PANIC ? "the disk is full or failing" : mdb_strerror(code));
         return error_hint(err, "Make room on that disk and run again. The last commit is intact.");
     case MDB_CORRUPTED:
     case MDB_PAGE_NOTFOUND:
