@@ -18,7 +18,7 @@ struct AdminCall {
     const char *detail;    /* `read` may point this into the reply */
     bool only_checks;      /* the cluster says whether it would do it */
     bool topic_is_new;     /* so a broker that does not know it soon will */
-    bool topic_may_be_new; /* likewise, but only for NEW_TOPIC_WAIT_MS */
+    bool topic_may_be_new; /* likewise, but only while wait_topic_may_appear */
     bool needs_metadata;   /* so leaders are looked up afresh before another attempt */
 };
 
@@ -54,9 +54,11 @@ static bool is_unknown_topic(rd_kafka_resp_err_t code) {
 }
 
 /* NOENT says that librdkafka's cached metadata has no leader for the topic, whatever the cause. */
-static bool may_succeed_later(const AdminCall *call, rd_kafka_resp_err_t code, bool is_first) {
+static bool may_succeed_later(const AdminCall *call, const Wait *wait, rd_kafka_resp_err_t code,
+                              bool is_first) {
     if (is_unknown_topic(code))
-        return call->topic_is_new || (call->needs_metadata && is_first);
+        return call->topic_is_new || (call->needs_metadata && is_first) ||
+               (call->topic_may_be_new && wait_topic_may_appear(wait, code));
     return kafka_code_is_transient(code) ||
            (call->needs_metadata && code == RD_KAFKA_RESP_ERR__NOENT);
 }
@@ -83,10 +85,7 @@ static bool run(Client *client, AdminCall *call, Error *err) {
             wait_succeeded(&wait);
             code = call->read(call, reply);
         }
-        bool may_appear = call->topic_may_be_new &&
-                          code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
-                          client_now_ms() - wait.started_ms < NEW_TOPIC_WAIT_MS;
-        bool retries = may_appear || may_succeed_later(call, code, is_first);
+        bool retries = may_succeed_later(call, &wait, code, is_first);
         if (code && !retries)
             kafka_request_failed(&call->request, code, call->detail, "KAFKA_ERROR", err);
         rd_kafka_event_destroy(reply);

@@ -252,6 +252,12 @@ void wait_succeeded(const Wait *wait) {
     pthread_mutex_unlock(&client->fault_lock);
 }
 
+bool wait_topic_may_appear(const Wait *wait, rd_kafka_resp_err_t code) {
+    enum { NEW_TOPIC_WAIT_MS = 3000 };
+    return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
+           client_now_ms() - wait->started_ms < NEW_TOPIC_WAIT_MS;
+}
+
 static bool give_up(const Wait *wait, const char *fault_text, Error *err) {
     const Request *request = wait->request;
     const char *servers = wait->client->context->settings.servers;

@@ -8,9 +8,6 @@
 
 #include <pthread.h>
 
-/* A broker may hear of a new topic after the one that made it. */
-enum { NEW_TOPIC_WAIT_MS = 3000 };
-
 enum {
     CLIENT_OUTAGE_MS = 5000,   /* how long a call waits when no broker can be reached */
     CLIENT_REQUEST_MS = 30000, /* and when one can */
@@ -84,6 +81,8 @@ MUST_CHECK bool wait_goes_on(const Wait *wait, Error *err);
 MUST_CHECK bool wait_to_retry(const Wait *wait, Error *err);
 /* The broker answered. */
 void wait_succeeded(const Wait *wait);
+/* Whether `code` may only mean that this broker has yet to hear of a topic that another made. */
+bool wait_topic_may_appear(const Wait *wait, rd_kafka_resp_err_t code);
 
 /* Asks for the metadata of a topic, or with NULL of none. The caller destroys the result. */
 const rd_kafka_metadata_t *client_metadata(const Wait *wait, rd_kafka_topic_t *topic, Error *err);

@@ -61,9 +61,7 @@ static bool count_partitions(KafkaProducer *producer, Topic *topic, int32_t *cou
         rd_kafka_metadata_destroy(metadata);
         if (!code && *count)
             return true;
-        bool may_appear = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
-                          client_now_ms() - wait.started_ms < NEW_TOPIC_WAIT_MS;
-        if (code && !may_appear && !kafka_code_is_transient(code))
+        if (code && !wait_topic_may_appear(&wait, code) && !kafka_code_is_transient(code))
             return kafka_request_failed(&request, code, NULL, "KAFKA_ERROR", err);
         if (!wait_to_retry(&wait, err))
             return false;
