@@ -191,7 +191,10 @@ static void read_execution(Loader *loader) {
         cores < SETTINGS_MAX_THREADS ? (int32_t)cores : SETTINGS_MAX_THREADS);
 }
 
-static void add_kafka_option(Loader *loader, const Option *option) {
+static void add_kafka_option(Loader *loader, const Entry *entry) {
+    const Option *option = &entry->option;
+    if (entry->is_incomplete)
+        loader->settings->unset_kafka_key = option->key;
     Option client = {key_after(option->key, "kafka."), option->value, option->pos};
     /* A password may really start and end with a quote. */
     bool is_password =
@@ -256,7 +259,7 @@ static void sort_entry(Loader *loader, Entry *entry) {
         return;
     ARENA_PUSH(loader->arena, settings->parameters.items, settings->parameters.count, *option);
     if (key_after(option->key, "kafka."))
-        add_kafka_option(loader, option);
+        add_kafka_option(loader, entry);
     else if (key_after(option->key, "secrets."))
         options_set(loader->arena, &settings->secrets,
                     (Option){key_after(option->key, "secrets."), option->value, option->pos});
@@ -278,8 +281,6 @@ void pipeline_settings_load(Loader *loader) {
         if (key_after(entry->option.key, "kafka.") &&
             (entry->state == ENTRY_BROKEN || loader->diagnostics->error_count > earlier_errors))
             kafka_is_whole = false;
-        if (key_after(entry->option.key, "kafka.") && entry->is_incomplete)
-            loader->settings->unset_kafka_key = entry->option.key;
     }
     loader->settings->environment = loader->request->environment;
     externals_check(loader);

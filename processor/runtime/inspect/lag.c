@@ -129,23 +129,30 @@ static void *give_up_in_time(void *context) {
     return NULL;
 }
 
+static const char *failure_text(Arena *arena, const Error *err) {
+    return error_is(err, "KAFKA_CANCELLED") ? "Kafka did not answer in time"
+                                            : arena_string(arena, bytes_of(err->message));
+}
+
+/* Returns why the lag is unknown, or NULL. */
+static const char *measure_topic(Arena *arena, Brokers *brokers, bool offline, InputReport *input) {
+    const char *unset_key = brokers->reporter->settings->unset_kafka_key;
+    Error err;
+    if (offline)
+        return "Kafka was not asked";
+    if (unset_key)
+        return arena_printf(arena, "\"%s\" lacks its environment variable or file", unset_key);
+    return count_unread_records(arena, brokers, input, &err) ? NULL : failure_text(arena, &err);
+}
+
 static void measure(PipelineReport *report, Asking *asking, bool offline, InputReport *input) {
     Error err;
     RelationKind kind = input->leaf ? input->leaf->relation->kind : RELATION_TABLE;
-    if (kind != RELATION_FILES && kind != RELATION_TOPIC && kind != RELATION_KAFKA)
-        return;
-    const char *unset_key = asking->brokers.reporter->settings->unset_kafka_key;
-    if (kind != RELATION_FILES && offline)
-        input->lag_unknown = "Kafka was not asked";
-    else if (kind != RELATION_FILES && unset_key)
-        input->lag_unknown =
-            arena_printf(report->arena, "\"%s\" lacks its environment variable or file", unset_key);
-    else if (kind == RELATION_FILES
-                 ? !count_unread_files(report->arena, asking->brokers.reporter->host, input, &err)
-                 : !count_unread_records(report->arena, &asking->brokers, input, &err))
-        input->lag_unknown = error_is(&err, "KAFKA_CANCELLED")
-                                 ? "Kafka did not answer in time"
-                                 : arena_string(report->arena, bytes_of(err.message));
+    if (kind == RELATION_TOPIC || kind == RELATION_KAFKA)
+        input->lag_unknown = measure_topic(report->arena, &asking->brokers, offline, input);
+    else if (kind == RELATION_FILES &&
+             !count_unread_files(report->arena, asking->brokers.reporter->host, input, &err))
+        input->lag_unknown = failure_text(report->arena, &err);
 }
 
 void lag_measure(PipelineReport *report, const Reporter *reporter, bool offline) {
