@@ -32,7 +32,6 @@ def kafka_address() -> Iterator[str]:
     if address := os.environ.get("WEIR_TEST_BROKER"):
         yield address
     else:
-        # The quick compiler alone starts sooner, and leaves the cores to Weir.
         with Broker(java_options=(QUICK_JIT,)) as broker:
             yield broker.address
 
